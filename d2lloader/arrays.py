@@ -1,0 +1,99 @@
+"""Handle NumPy, torch and MXNet arrays alike, alone or nested, without importing a framework."""
+
+import copy
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # a NumPy array, a torch tensor or an MXNet array
+
+
+def is_torch(value: Any) -> bool:
+    return hasattr(type(value), "index_select")
+
+
+def is_mxnet(value: Any) -> bool:
+    return hasattr(type(value), "asnumpy")
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or is_torch(value) or is_mxnet(value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | complex | np.number | np.bool_)
+
+
+def is_numeric_array(value: Any) -> bool:
+    return value.dtype.kind in "biufc" if isinstance(value, np.ndarray) else is_array(value)
+
+
+def to_numpy(value: Any) -> np.ndarray:
+    """The values of any array, or of a list, as a NumPy array. Memory may be shared."""
+    if is_torch(value):
+        value = value.detach().cpu()
+        # NumPy has no bfloat16, and float32 holds every such value exactly.
+        return (value.float() if str(value.dtype) == "torch.bfloat16" else value).numpy()
+    return value.asnumpy() if is_mxnet(value) else np.asarray(value)
+
+
+def take_rows(array: Array, indices: np.ndarray) -> Array:
+    """Copy the given rows into a new array of the same kind: one gather."""
+    # `take` is the faster, but it first copies the whole of an array that is not contiguous.
+    if isinstance(array, np.ndarray) and array.flags.c_contiguous:
+        return np.asarray(array).take(indices, axis=0)
+    if is_mxnet(array) and (indices.max() >= len(array) or indices.min() < -len(array)):
+        raise IndexError(f"an index is out of bounds for {len(array)} rows")  # MXNet may not check
+    return array[indices]
+
+
+def map_fields(function: Callable[[Any], Any], value: Any, *, tuples: type = tuple) -> Any:
+    """Apply `function` to everything inside nested tuples, lists and dicts.
+
+    Plain tuples are rebuilt as `tuples`. Every other container keeps its type.
+
+    >>> map_fields(abs, (-1, {"size": [-2, 3]}))
+    (1, {'size': [2, 3]})
+    """
+    if isinstance(value, Mapping):
+        return like(value, {key: map_fields(function, value[key], tuples=tuples) for key in value})
+    if type(value) in (tuple, list) or is_namedtuple(value):
+        if is_text(value):
+            return copy.copy(value)
+        fields = [map_fields(function, field, tuples=tuples) for field in value]
+        return tuples(fields) if type(value) is tuple else like(value, fields)
+    return function(value)
+
+
+def like(container: Any, fields: Any) -> Any:
+    """Put `fields`, a dict or a list, in a container of the same type as `container`."""
+    if isinstance(container, MutableMapping):
+        clone = copy.copy(container)  # keeps what a subclass stores beside its items
+        clone.update(fields)
+        return clone
+    if is_namedtuple(container):
+        return type(container)(*fields)
+    return tuple(fields) if isinstance(container, tuple) else fields
+
+
+def is_namedtuple(value: Any) -> bool:
+    return isinstance(value, tuple) and hasattr(value, "_fields")
+
+
+def is_text(values: Any) -> bool:
+    """Whether a sequence holds only strings, which makes it one field and not several."""
+    return len(values) > 0 and all(isinstance(value, str | bytes) for value in values)
+
+
+def copy_arrays(value: Any) -> Any:
+    """Copy every array in a sample or a batch, so that the result shares no memory with it."""
+
+    def copy_one(field: Any) -> Any:
+        if isinstance(field, np.ndarray):
+            return np.array(field, subok=not isinstance(field, np.memmap))
+        if is_torch(field):
+            return field.clone()
+        return field.copy() if is_mxnet(field) else field
+
+    return map_fields(copy_one, value)

@@ -1,0 +1,94 @@
+"""Find a published file on this computer, and download it only as a last resort."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from d2lloader.datasets.download import download
+from d2lloader.datasets.published import DamagedFileError, PublishedFile
+from d2lloader.mistakes import warn
+
+Root: TypeAlias = str | os.PathLike[str] | None
+
+CACHE_FORMAT = "v1"  # <cache>/v1/<dataset>/<file as published>
+
+# Where Debian, torchvision's examples, MXNet and the book keep their data.
+USUAL_FOLDERS = ("/usr/share/datasets", "data", "../data", "~/.pytorch", "~/.mxnet/datasets")
+OTHER_LAYOUTS = {"fashion-mnist": ["FashionMNIST/raw", "FashionMNIST", "raw", "F_MNIST_data"]}
+
+
+class DataNotFoundError(FileNotFoundError):
+    """A dataset is not on this computer and could not be downloaded."""
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    chosen = os.environ.get("D2LLOADER_CACHE")
+    base = Path(chosen).expanduser() if chosen else user_cache_path("d2lloader", appauthor=False)
+    return base / CACHE_FORMAT
+
+
+def is_offline() -> bool:
+    return os.environ.get("D2LLOADER_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def obtain(files: list[PublishedFile], root: Root, *, instead: str) -> list[tuple[Path, bytearray]]:
+    """The path and checked contents of each file, or one error that lists all that are missing.
+
+    `instead` is the sentence that tells the user how to go on without them.
+    """
+    damaged: list[str] = []
+    found = {file: _find(file, root, damaged) for file in files}
+    failure = "D2LLOADER_OFFLINE is set, so nothing was downloaded."
+    if not is_offline():
+        try:
+            for file in files:
+                if found[file] is None:
+                    target = _destination(file, root)
+                    found[file] = target, download(file, target)
+        except OSError as error:
+            failure = f"The download failed:\n  {error}"
+    if missing := [file for file in files if found[file] is None]:
+        lines = [
+            f"cannot find {missing[0].folder} on this computer. {failure}",
+            *damaged,
+            f"Put {'these files' if len(missing) > 1 else 'this file'} in "
+            f"{_folder(missing[0], root)}, or in a folder named in D2LLOADER_DATA:",
+            *(f"  {file.name}  from {file.urls[0]}" for file in missing),
+            instead,
+        ]
+        raise DataNotFoundError("\n".join(lines))
+    for problem in damaged:
+        warn(f"{problem} A good copy was used instead.")
+    return [copy for copy in found.values() if copy is not None]
+
+
+def _find(file: PublishedFile, root: Root, damaged: list[str]) -> tuple[Path, bytearray] | None:
+    for path in dict.fromkeys(_candidates(file, root)):
+        try:
+            if path.is_file():
+                return path, file.read(path)
+        except (DamagedFileError, OSError) as error:
+            damaged.append(f"{path} cannot be used: {error}.")
+    return None
+
+
+def _candidates(file: PublishedFile, root: Root) -> Iterator[Path]:
+    listed = os.environ.get("D2LLOADER_DATA", "").split(os.pathsep)
+    for base in filter(None, [root, *listed, cache_folder(), *USUAL_FOLDERS]):
+        for inner in ["", file.folder, *OTHER_LAYOUTS.get(file.folder, [])]:
+            folder = Path(base).expanduser().absolute() / inner
+            yield folder / file.name
+            yield folder / file.name.removesuffix(".gz")
+
+
+def _folder(file: PublishedFile, root: Root) -> Path:
+    return Path(root).expanduser().absolute() if root else cache_folder() / file.folder
+
+
+def _destination(file: PublishedFile, root: Root) -> Path:
+    """In `root` if there is one. But a damaged file there is the user's, and is not replaced."""
+    target = _folder(file, root) / file.name
+    return _folder(file, None) / file.name if target.exists() else target

@@ -1,0 +1,1 @@
+"""Fetch and run: what is in each batch, and who reads it."""

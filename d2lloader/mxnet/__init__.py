@@ -1,0 +1,43 @@
+"""The names of `d2lloader`, giving MXNet arrays: mx.nd, or mx.np after `npx.set_np()`."""
+
+from d2lloader import common
+from d2lloader.common import *  # noqa: F403
+from d2lloader.mxnet import installed  # noqa: F401
+from d2lloader.mxnet.helpers import (
+    data_iter,
+    evaluate_accuracy,
+    get_data_ch7,
+    get_data_ch11,
+    linreg,
+    load_array,
+    load_data_fashion_mnist,
+    sgd,
+    synthetic_data,
+    train_ch3,
+    train_ch7,
+    train_ch11,
+    train_concise_ch11,
+    train_gluon_ch7,
+    try_gpu,
+)
+from d2lloader.mxnet.loader import DataLoader
+
+__all__ = [
+    "DataLoader",
+    "data_iter",
+    "evaluate_accuracy",
+    "get_data_ch7",
+    "get_data_ch11",
+    "linreg",
+    "load_array",
+    "load_data_fashion_mnist",
+    "sgd",
+    "synthetic_data",
+    "train_ch3",
+    "train_ch7",
+    "train_ch11",
+    "train_concise_ch11",
+    "train_gluon_ch7",
+    "try_gpu",
+]
+__all__ += common.__all__

@@ -1,0 +1,64 @@
+"""Deliver batches as MXNet arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+
+from d2lloader.arrays import is_mxnet, is_numeric_array, to_numpy
+from d2lloader.loading.backend import Backend
+
+WIDER = {"int16": np.int32, "uint16": np.int32, "uint32": np.int64}  # for types that MXNet lacks
+
+
+class GluonBackend(Backend):
+    tuples = list
+
+    def __init__(self, np_mode: tuple[bool, bool] = (False, False)) -> None:
+        self.np_mode = np_mode
+
+    def snapshot(self) -> Backend:
+        return GluonBackend((mx.util.is_np_shape(), mx.util.is_np_array()))
+
+    @contextmanager
+    def settings(self) -> Iterator[None]:
+        """`npx.set_np()` holds for one thread only, and a dataset's transforms depend on it."""
+        with mx.util.np_shape(self.np_mode[0]), mx.util.np_array(self.np_mode[1]):
+            yield
+
+    def convert(self, field: Any) -> Any:
+        return self.move(field, None)
+
+    def checked_device(self, device: Any) -> Any:
+        if device is not None and not isinstance(device, mx.Context):
+            raise TypeError(
+                f"device is {device!r}. Pass a context: mx.cpu(), mx.gpu() or try_gpu()."
+            )
+        if device is not None and device.device_type == "gpu" and device.device_id >= count_gpus():
+            raise ValueError(
+                f"this computer has no {device} that MXNet can use. "
+                "Pass device=try_gpu() to use a GPU only where there is one."
+            )
+        return device
+
+    def move(self, field: Any, device: Any) -> Any:
+        if is_mxnet(field):
+            field = field.as_np_ndarray() if mx.util.is_np_array() else field.as_nd_ndarray()
+            return field if device in (None, field.ctx) else field.copyto(device)
+        if not is_numeric_array(field):
+            return field
+        array = to_numpy(field)
+        if array.dtype.kind == "c" or array.dtype.name == "uint64":
+            raise TypeError(f"MXNet has no {array.dtype} arrays. Convert the data with astype.")
+        dtype = WIDER.get(array.dtype.name, array.dtype.type)
+        make = mx.np.array if mx.util.is_np_array() else mx.nd.array
+        return make(array.astype(dtype, copy=False), dtype=dtype, ctx=device)
+
+
+def count_gpus() -> int:
+    try:
+        return mx.context.num_gpus()
+    except mx.MXNetError:  # a CUDA build with no driver
+        return 0

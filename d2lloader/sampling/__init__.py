@@ -1,0 +1,1 @@
+"""Plan: which indices form each batch? Nothing here touches the data."""

@@ -1,0 +1,67 @@
+"""What the training helpers need from PyTorch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+from d2lloader.arrays import Array
+from d2lloader.torch.loader import DataLoader
+from d2lloader.training.framework import Framework
+
+
+class Torch(Framework):
+    loader = DataLoader
+    has_autograd = True
+
+    def floats(self, values: Array) -> Array:
+        return self.array(values).to("cpu", torch.float32)
+
+    def parameter(self, values: np.ndarray) -> Array:
+        return torch.tensor(values, requires_grad=True)
+
+    def dot(self, left: Array, right: Array) -> Array:
+        return left @ right
+
+    def backward(self, loss: Callable[[], Array], params: Sequence[Array], gradients: Any) -> Array:
+        for param in params:
+            param.grad = None  # torch adds each gradient to the last
+        value = loss()
+        value.backward()
+        return value
+
+    def descend(self, param: Array, rate: float) -> None:
+        with torch.no_grad():
+            param.sub_(param.grad, alpha=rate)
+            param.grad.zero_()
+
+    def parameters_of(self, optimizer: Any) -> list[Array]:
+        return [param for group in optimizer.param_groups for param in group["params"]]
+
+    def device_of(self, net: Any, params: Sequence[Array] = ()) -> Any:
+        held = net.parameters() if isinstance(net, torch.nn.Module) else params
+        return next((param.device for param in held), None)
+
+    @contextmanager
+    def mode(self, net: Any, *, training: bool) -> Iterator[None]:
+        before = {m: m.training for m in net.modules()} if isinstance(net, torch.nn.Module) else {}
+        try:
+            if before:
+                net.train(training)
+            with torch.set_grad_enabled(training):
+                yield
+        finally:
+            for module, was_training in before.items():
+                module.training = was_training
+
+    def wait(self) -> None:
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+
+    def try_gpu(self, i: int = 0) -> torch.device:
+        """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU."""
+        if i < torch.cuda.device_count() and torch.cuda.is_available():
+            return torch.device("cuda", i)
+        return torch.device("mps" if i == 0 and torch.backends.mps.is_available() else "cpu")

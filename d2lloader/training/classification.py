@@ -1,0 +1,153 @@
+"""Train a classifier and measure its accuracy (lesson 5)."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from d2lloader.arrays import Array, to_numpy
+from d2lloader.training.framework import Framework
+from d2lloader.training.history import History
+from d2lloader.training.loop import fit, judge, no_batches
+from d2lloader.training.model import sgd
+
+
+def accuracy(y_hat: Array, y: Array) -> float:
+    """The number, not the share, of right predictions. `y_hat` holds scores, or classes.
+
+    >>> accuracy([[0.1, 0.9], [0.8, 0.2], [0.3, 0.7]], [1, 0, 0])
+    2.0
+    """
+    predicted, labels = to_numpy(y_hat), to_numpy(y)
+    if predicted.ndim > 1 and predicted.shape[1] > 1:
+        predicted = predicted.argmax(axis=1)
+    if predicted.size != labels.size:
+        raise ValueError(
+            f"there are {predicted.size} predictions for {labels.size} labels. "
+            "Pass one class number for each sample, not one-hot rows."
+        )
+    return float((predicted.ravel() == labels.ravel()).sum())
+
+
+def evaluate_accuracy(
+    framework: Framework, net: Any, data_iter: Any, ctx: Any = None, *, device: Any = None
+) -> float:
+    """The share of samples that `net` gets right. The first two arguments may come in either order.
+
+    Batches go to `device`, which Gluon calls `ctx`, or by default to where the model is.
+    """
+    if callable(data_iter) and not callable(net):
+        net, data_iter = data_iter, net
+    if not callable(net) or callable(data_iter):
+        raise TypeError("pass one model and one loader: evaluate_accuracy(net, data_iter).")
+    given = (ctx[0] if isinstance(ctx, list) else ctx) or device
+    device = framework.loader._backend.checked_device(given) or framework.device_of(net)
+    right, total = 0.0, 0
+    with framework.mode(net, training=False):
+        for X, y in data_iter:
+            right += accuracy(net(framework.array(X, device)), y)
+            total += math.prod(y.shape)
+    if not total:
+        raise no_batches("the evaluation")
+    return right / total
+
+
+@dataclass
+class _Totals:
+    """Sums over an epoch's samples. A mean of batch means would overweight a short batch."""
+
+    loss: float = 0.0
+    right: float = 0.0
+    labels: int = 0
+
+
+def train_ch3(
+    framework: Framework,
+    net: Callable[[Array], Array],
+    train_iter: Iterable[Any],
+    test_iter: Iterable[Any] | None,
+    loss: Callable[[Array, Array], Array],
+    num_epochs: int,
+    batch_size: int | None = None,
+    params: Sequence[Array] | None = None,
+    lr: float | None = None,
+    trainer: Any = None,
+    *,
+    gradients: Callable[[Array, Array], Sequence[Array]] | None = None,
+    plot: bool = True,
+    verbose: bool = True,
+) -> History:
+    """Train a classifier, with `trainer` (a torch optimiser or Gluon Trainer) or `params` and `lr`.
+
+    Each step descends the batch's mean loss, whether `loss` gives one value for each sample or
+    their mean. `batch_size` is there so that the book's calls work: every batch is divided by its
+    own size. NumPy cannot differentiate, so there `gradients(X, y)` must return the mean loss's
+    gradient for each of `params`.
+    """
+    _check_ch3(framework, batch_size, params, lr, trainer, gradients)
+    trained = framework.parameters_of(trainer) if params is None else list(params)
+    if not framework.has_autograd and trainer is None:
+        trained = [framework.parameter(param) for param in trained]
+    device = framework.device_of(net, trained)
+    totals, untrained_loss = _Totals(), None
+
+    def step(X: Array, y: Array) -> None:
+        nonlocal untrained_loss
+        X, y = framework.array(X, device), framework.array(y, device)
+        outputs, count = [], math.prod(y.shape)
+
+        def mean_loss() -> Array:
+            outputs.append(net(X))
+            value = loss(outputs[0], y).mean()
+            return value / count if getattr(loss, "reduction", None) == "sum" else value
+
+        value = framework.backward(mean_loss, trained, lambda: gradients(X, y) if gradients else [])
+        if trainer is None:
+            sgd(framework, trained, lr or 0.0, 1)
+        else:
+            framework.step(trainer)
+        value = to_numpy(value).item()
+        if untrained_loss is None:  # a model that starts out good is still compared with guessing
+            untrained_loss = max(math.log(max(outputs[0].shape[1:2] or [2])), value)
+        totals.loss += value * count
+        totals.right += accuracy(outputs[0], y)
+        totals.labels += count
+
+    def measure(history: History) -> None:
+        nonlocal totals
+        history.losses.append(totals.loss / totals.labels)
+        history.train_accuracies.append(totals.right / totals.labels)
+        line = f"loss {history.losses[-1]:.4f}, train acc {history.train_accuracies[-1]:.3f}"
+        if test_iter is not None:
+            history.test_accuracies.append(
+                evaluate_accuracy(framework, net, test_iter, device=device)
+            )
+            line += f", test acc {history.test_accuracies[-1]:.3f}"
+        if verbose:
+            print(f"epoch {history.epochs[-1]:.0f}, {line}")
+        totals = _Totals()
+
+    with framework.mode(net, training=True):
+        history = fit(framework, step, measure, train_iter, num_epochs)
+    judge(history, untrained_loss or 0.0)
+    if plot:
+        history.plot()
+    return history
+
+
+def _check_ch3(
+    framework: Framework, batch_size: Any, params: Any, lr: Any, trainer: Any, gradients: Any
+) -> None:
+    if batch_size is not None and not hasattr(batch_size, "__index__"):
+        raise TypeError("the sixth argument is batch_size. Pass an optimiser as trainer=.")
+    if trainer is None and (params is None or lr is None):
+        raise ValueError("nothing would update the model. Pass trainer=, or params= and lr=.")
+    if trainer is not None and lr is not None:
+        raise ValueError("the trainer has its own learning rate. Leave out lr.")
+    if framework.has_autograd and gradients is not None:
+        raise ValueError("this framework works out gradients itself. Leave out gradients=.")
+    if not framework.has_autograd and (gradients is None or params is None):
+        raise ValueError(
+            "NumPy cannot differentiate a model. Pass params= and gradients=, a function of "
+            "(X, y); or use train_ch3 from d2lloader.torch or d2lloader.mxnet."
+        )

@@ -1,0 +1,100 @@
+"""All that the training helpers need to know of a framework. This one is NumPy's."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from types import MethodType
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from d2lloader.arrays import Array, to_numpy
+from d2lloader.loading.loader import DataLoader
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Parameter(np.ndarray):
+    """A NumPy array with a `.grad`, so that an optimiser written for a framework works on it."""
+
+    grad: np.ndarray | None = None
+
+
+class Framework:
+    """`d2lloader.torch` and `d2lloader.mxnet` each subclass this."""
+
+    loader: type[DataLoader] = DataLoader
+    label_dtype: type = np.int64
+    has_autograd = False
+
+    def bind(
+        self, helper: Callable[Concatenate["Framework", Arguments], Result]
+    ) -> Callable[Arguments, Result]:
+        """Fill in a helper's first argument. A bound method keeps its signature and its help."""
+        return MethodType(helper, self)
+
+    def draw_seed(self) -> int:
+        return self.loader._backend.draw_seed()
+
+    def array(self, values: Array, device: Any = None) -> Array:
+        """Any kind of array as this framework's kind, on `device` if one is given."""
+        backend = self.loader._backend
+        return backend.convert(values) if device is None else backend.move(values, device)
+
+    def floats(self, values: Array) -> Array:
+        """Any kind of array as float32 of this framework's kind, where `parameter` puts its own."""
+        return to_numpy(values).astype(np.float32, copy=False)
+
+    def parameter(self, values: np.ndarray) -> Array:
+        return values.view(Parameter)
+
+    def dot(self, left: Array, right: Array) -> Array:
+        return np.asarray(left) @ np.asarray(right)
+
+    def backward(
+        self,
+        loss: Callable[[], Array],
+        params: Sequence[Array],
+        gradients: Callable[[], Sequence[Array]],
+    ) -> Array:
+        """Return `loss()`, and leave its gradient in each parameter's `.grad`.
+
+        NumPy cannot differentiate, so it asks `gradients()`. The frameworks do not.
+        """
+        for param, gradient in zip(params, gradients(), strict=True):
+            param.grad = np.asarray(gradient).reshape(param.shape)
+        return loss()
+
+    def descend(self, param: Array, rate: float) -> None:
+        param[:] = param - rate * param.grad
+
+    def optimizer(self, kind: Any, params: Sequence[Array], hyperparams: dict[str, Any]) -> Any:
+        """An optimiser over `params`, for `step`."""
+        if not callable(kind):
+            raise TypeError(
+                f"the optimiser is {kind!r}. Pass a class such as torch.optim.SGD; "
+                "only d2lloader.mxnet takes a name."
+            )
+        return kind(params, **hyperparams)
+
+    def step(self, optimizer: Any) -> None:
+        optimizer.step()
+
+    def parameters_of(self, optimizer: Any) -> list[Array]:
+        """The parameters whose gradients must be cleared before each step."""
+        return []
+
+    def device_of(self, net: Any, params: Sequence[Array] = ()) -> Any:
+        """Where a model's parameters are, or None if that cannot be told."""
+        return None
+
+    def mode(self, net: Any, *, training: bool) -> AbstractContextManager[Any]:
+        """Train or predict for a while: dropout, batch normalisation and gradients depend on it."""
+        return nullcontext()
+
+    def wait(self) -> None:
+        """Return once queued work is done, so that a clock read next tells the truth."""
+
+    def try_gpu(self, i: int = 0) -> Any:
+        """GPU number `i` if there is one, and otherwise the CPU. For NumPy it is always "cpu"."""
+        return "cpu"

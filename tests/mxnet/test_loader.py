@@ -1,0 +1,110 @@
+"""Gluon's own loader is the oracle."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support import assert_identical, policies, values
+
+pytestmark = pytest.mark.needs("mxnet")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _import_mxnet():
+    global mx, d2l, data
+    import mxnet as mx
+    from mxnet.gluon import data
+
+    from d2lloader import mxnet as d2l
+
+
+@pytest.fixture(params=["nd", "np"])
+def array(request):
+    """MXNet's array maker, in each of its two modes."""
+    if request.param == "np":
+        request.getfixturevalue("np_mode")
+    module = getattr(mx, request.param)
+    return lambda values: module.array(values, dtype=values.dtype)
+
+
+# Gluon's loader collects garbage whenever one is made, so examples are slow.
+few = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+dtypes = st.sampled_from(["uint8", "int32", "int64", "float32", "float64"])
+
+
+@few
+@pytest.mark.filterwarnings("ignore:.*no batches")
+@given(st.integers(1, 12), st.integers(1, 14), policies, dtypes, st.booleans(), st.integers(0, 2))
+def test_batches_and_lengths_equal_gluons_for_four_epochs(
+    array, n, size, policy, dtype, native, workers
+):
+    arrays = [np.arange(2 * n).reshape(n, 2).astype(dtype), np.arange(n).astype(dtype)]
+    arrays = list(map(array, arrays)) if native else arrays
+    options = {"batch_size": size, "last_batch": policy}
+    loaders = [
+        data.DataLoader(data.ArrayDataset(*arrays), **options),
+        d2l.DataLoader(d2l.ArrayDataset(*arrays), num_workers=workers, **options),
+        d2l.DataLoader(data.ArrayDataset(*arrays), **options),
+        data.DataLoader(d2l.ArrayDataset(*arrays), **options),
+    ]
+    for _ in range(4):
+        theirs, *others = [(len(loader), list(loader)) for loader in loaders]
+        assert_identical(others, [theirs] * 3)
+
+
+def test_nested_tuples_lists_and_uneven_batches_equal_gluons(array):
+    samples = [(array(np.full(2, i)), (i, [i, 0.5])) for i in range(5)]
+    ours, theirs = (m.DataLoader(samples, batch_sampler=[[4], [0, 1, 3]]) for m in (d2l, data))
+    assert_identical(list(ours), list(theirs))
+
+
+def test_dataset_methods_equal_gluons():
+    def chain(module):
+        dataset = module.ArrayDataset(np.arange(20), np.arange(20) * 2).shard(3, 1).take(6)
+        dataset = dataset.filter(lambda pair: pair[0] != 9).transform_first(lambda x: -x)
+        return list(dataset.transform(lambda x, y: (y, x), lazy=False))
+
+    assert chain(d2l) == chain(data)
+
+
+def test_gluons_transforms_run_on_our_dataset_in_threads(array):
+    images = np.random.default_rng(0).integers(256, size=(6, 4, 4, 3), dtype=np.uint8)
+    dataset = d2l.ArrayDataset(array(images), range(6))
+    dataset = dataset.transform_first(data.vision.transforms.ToTensor())
+    ours = d2l.DataLoader(dataset, 4, num_workers=1, worker_type="thread")
+    assert_identical(list(ours), list(data.DataLoader(dataset, 4)))
+
+
+def test_device_reaches_nested_batches(array):
+    [[first, rest]] = d2l.DataLoader([(1, {"x": array(np.ones(2))})], 1, device=mx.cpu(1))
+    assert first.ctx == rest["x"].ctx == mx.cpu(1)
+
+
+def test_a_context_that_is_absent_is_refused_when_the_loader_is_made():
+    with pytest.raises(ValueError, match=r"no gpu\(99\).*try_gpu"):
+        d2l.DataLoader(range(4), 2, device=mx.gpu(99))
+    with pytest.raises(TypeError, match="Pass a context"):
+        d2l.DataLoader(range(4), 2, device="cuda")
+
+
+def test_types_that_mxnet_lacks_are_widened_without_loss():
+    assert values(d2l.DataLoader(np.array([2**32 - 1], np.uint32), 1)) == [[2**32 - 1]]
+
+
+def test_batchify_fn_is_used_and_a_batch_size_is_required():
+    assert list(d2l.DataLoader(range(4), 2, batchify_fn=sum)) == [1, 5]
+    with pytest.raises(ValueError, match="no batch size"):
+        d2l.DataLoader(range(4))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:mxnet")
+def test_gluons_estimator_trains_on_our_loaders():
+    from mxnet.gluon.contrib.estimator import Estimator
+
+    train, test = d2l.load_data_fashion_mnist(100, sample=True, seed=0)
+    net = mx.gluon.nn.Dense(10)
+    net.initialize(mx.init.Zero())
+    trainer = mx.gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 0.1})
+    Estimator(net, mx.gluon.loss.SoftmaxCELoss(), trainer=trainer).fit(train, test, epochs=2)
+    assert d2l.evaluate_accuracy(net, test) > 0.7

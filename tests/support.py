@@ -1,0 +1,52 @@
+"""Comparisons and helpers that several test files use."""
+
+import subprocess
+import sys
+import textwrap
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+
+from d2lloader.arrays import is_array, to_numpy
+
+CHECKOUT = Path(__file__).parent.parent
+policies = st.sampled_from(["keep", "discard", "rollover"])
+
+
+def assert_identical(ours, theirs):
+    """The same containers, array types, dtypes, shapes and values, all the way down."""
+    assert type(ours) is type(theirs)
+    if is_array(ours):
+        assert (ours.dtype, tuple(ours.shape)) == (theirs.dtype, tuple(theirs.shape))
+        np.testing.assert_array_equal(to_numpy(ours), to_numpy(theirs))
+    elif isinstance(ours, Mapping):
+        assert list(ours) == list(theirs)
+        assert_identical(list(ours.values()), list(theirs.values()))
+    elif isinstance(ours, tuple | list):
+        for mine, other in zip(ours, theirs, strict=True):
+            assert_identical(mine, other)
+    else:
+        assert ours == theirs
+
+
+def values(batches):
+    return [to_numpy(batch).tolist() for batch in batches]
+
+
+def run_python(code, *arguments, **options):
+    """Run code in a new interpreter, and return what it printed."""
+    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def eventually(condition, seconds=30):
+    """Wait for something that must happen. The limit is for a hang, and measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
