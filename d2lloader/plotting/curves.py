@@ -13,6 +13,7 @@ def draw_curves(
     if ax is None:
         ax = new_figure(size=(5, 3))[0, 0]
         ax.set_title("Training")
+        ax.locator_params(axis="x", integer=True, min_n_ticks=3)
     for name, y in curves.items():
         style = LINE_STYLES[len(ax.lines) % len(LINE_STYLES)]
         ax.plot(x, y, linestyle=style, marker="o" if len(x) <= 12 else "", ms=4, label=plain(name))

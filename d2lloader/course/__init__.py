@@ -1,0 +1,7 @@
+"""What the lessons and the command line need: exercise checks, pictures and student copies."""
+
+from d2lloader.course.checks import check
+from d2lloader.course.checks.grading import WrongAnswer
+from d2lloader.course.pictures import draw_batches
+
+__all__ = ["WrongAnswer", "check", "draw_batches"]
