@@ -1,0 +1,24 @@
+# Each target builds what it needs in .venv. For the Gluon notebooks, use Python 3.10 or 3.11.
+PYTHON ?= python3
+RUN = .venv/bin/python
+
+.PHONY: lab test lint notebooks
+
+lab: .venv/course.installed
+	$(RUN) -m d2lloader lab $(ARGS)
+
+test: .venv/dev.installed
+	$(RUN) -m pytest --nbval --nbval-sanitize-with tests/nbval.cfg $(ARGS)
+
+lint: .venv/dev.installed
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+notebooks: .venv/dev.installed
+	$(RUN) scripts/run_notebooks.py $(ARGS)
+
+.venv/%.installed: pyproject.toml
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	$(RUN) -m pip install --editable ".[$*]"
+	touch $@

@@ -1,0 +1,18 @@
+# The classroom route, for Linux, macOS, Windows and Binder:
+#   conda env create -f environment.yml && conda activate d2lloader && d2lloader lab
+name: d2lloader
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # MXNet and the d2l package need these three versions. Nothing else does.
+  - python=3.11
+  - numpy=1.23.5
+  - matplotlib-base=3.7.2
+  - jupyterlab
+  - nbval
+  - pytorch
+  - pip
+  - pip:
+      # pip leaves mxnet and d2l out where they cannot run, such as Windows and Apple Silicon.
+      - -e .[mxnet,d2l,test]

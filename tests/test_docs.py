@@ -1,0 +1,52 @@
+"""The README and the manual: examples run, links lead somewhere, and nothing is left out."""
+
+import re
+
+import pytest
+
+from d2lloader.course.copies import find_lessons
+from tests.support import CHECKOUT, run_python
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def text_of(page):
+    return (CHECKOUT / page).read_text(encoding="utf-8")
+
+
+def examples():
+    """Each block of Python, with the block of text that follows it at once, which is its output."""
+    pattern = r"(?s)```python\n(.*?)```\n(?:\n```text\n(.*?)```)?"
+    for page in PAGES:
+        for number, (code, output) in enumerate(re.findall(pattern, text_of(page))):
+            needs = pytest.mark.needs(*[name for name in ("torch", "mxnet") if name in code])
+            yield pytest.param(code, output, id=f"{page.name}-{number}", marks=needs)
+
+
+@pytest.mark.parametrize(("code", "output"), list(examples()))
+def test_an_example_runs_alone_and_prints_what_the_page_shows(code, output, tmp_path, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    printed = run_python(code, cwd=tmp_path)
+    assert printed == output or not output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", text_of(target).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_lesson():
+    for lesson in find_lessons():
+        assert f"(notebooks/{lesson.as_posix()})" in text_of("README.md")
+
+
+def test_the_reference_has_every_public_name(d2l):
+    from d2lloader import course
+
+    for name in [*d2l.__all__, *d2l.transforms.__all__, *course.__all__]:
+        assert re.search(rf"`(\w+\.)*{name}\b", text_of("docs/reference.md")), name
