@@ -27,6 +27,7 @@ def run(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    for notebook_path in sys.argv[1:] or [lessons_folder() / name for name in find_lessons()]:
-        print(Path(notebook_path).name, flush=True)
-        run(Path(notebook_path))
+    named = [Path(name) for name in sys.argv[1:]]
+    for notebook_path in named or [lessons_folder() / name for name in find_lessons()]:
+        print(notebook_path.name, flush=True)
+        run(notebook_path)

@@ -117,7 +117,11 @@ class Transformed(Dataset):
     def _apply(self, fn: Callable[..., Any], fields: Any) -> Any:
         if not isinstance(fields, tuple):
             return fn(fields)
-        return like(fields, [fn(fields[0]), *fields[1:]]) if self.first_only else fn(*fields)
+        if self.first_only:
+            return like(fields, [fn(fields[0]), *fields[1:]])
+        if len(fields) > 1 and getattr(self.fn, "_takes_one_image", False):
+            raise TypeError(f"{type(self.fn).__name__} takes the image alone. Use transform_first.")
+        return fn(*fields)
 
     def _parts(self) -> list[Any]:
         return [self.dataset, self.fn]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import copy_arrays, is_array, is_mxnet, is_number, to_numpy
+from d2lloader.arrays import copy_arrays, is_array, is_mxnet, is_number, is_numeric_array, to_numpy
 from d2lloader.datasets.base import Dataset, single_index
 from d2lloader.fast_paths import gather, works_on_batches
 from d2lloader.sampling.indices import Indices, as_indices
@@ -82,9 +82,11 @@ def _column(data: Any) -> Any:
     if isinstance(data, Mapping):
         return {name: _column(inner) for name, inner in data.items()}
     if hasattr(data, "iloc"):  # pandas would look `i` up among its labels, not its rows
-        data = data.to_numpy()
+        data = _from_pandas(data)
     if isinstance(data, str | set) or not hasattr(data, "__len__") or getattr(data, "ndim", 1) == 0:
-        raise TypeError(f"a {type(data).__name__} has no rows. Pass an array or a list of samples.")
+        raise TypeError(
+            f"this {type(data).__name__} has no rows. Pass an array or a list of samples."
+        )
     if isinstance(data, np.ma.MaskedArray):
         raise TypeError("batches cannot carry a masked array's mask. Pass array.filled(value).")
     if isinstance(data, tuple) and data and all(map(is_array, data)):
@@ -95,6 +97,19 @@ def _column(data: Any) -> Any:
         array = np.asarray(data)
         return array.astype(np.int64) if array.dtype == np.int_ else array  # int32 on Windows
     return data
+
+
+def _from_pandas(table: Any) -> np.ndarray:
+    """`to_numpy` alone gives an array of objects when a table mixes numbers and booleans."""
+    if table.ndim == 1:
+        array = table.to_numpy()
+        numbers = array.dtype == object and all(map(is_number, array))
+        return np.array(array.tolist()) if numbers else array
+    columns = [_from_pandas(column) for _, column in table.items()]
+    for name, column in zip(table.columns, columns):
+        if not is_numeric_array(column):
+            raise TypeError(f"column {name!r} is not all numbers. Encode it, or drop it.")
+    return np.column_stack(columns)
 
 
 def _shape(rows: Any) -> tuple[int, ...] | None:

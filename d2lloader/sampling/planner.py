@@ -78,7 +78,8 @@ def _check_dataset(dataset: Any, *, needs_length: bool) -> None:
             "__getitem__, such as a list or ArrayDataset(features, labels)."
         )
     several_arrays = isinstance(dataset, tuple) and dataset and all(map(is_array, dataset))
-    if several_arrays or hasattr(dataset, "iloc") or isinstance(dataset, str):
+    named_arrays = needs_length and isinstance(dataset, dict) and dataset and 0 not in dataset
+    if several_arrays or named_arrays or hasattr(dataset, "iloc") or isinstance(dataset, str):
         raise TypeError(
             f"item i of this {type(dataset).__name__} is not sample i. "
             "Pass ArrayDataset(features, labels)."

@@ -30,6 +30,11 @@ class Torch(Framework):
             param.grad = None  # torch adds each gradient to the last
         value = loss()
         value.backward()
+        if all(param.grad is None for param in params):
+            raise ValueError(
+                "the loss depends on none of the parameters being trained. "
+                "If you made a new model, make a new optimiser for it too."
+            )
         return value
 
     def descend(self, param: Array, rate: float) -> None:

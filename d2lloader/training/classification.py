@@ -21,6 +21,11 @@ def accuracy(y_hat: Array, y: Array) -> float:
     predicted, labels = to_numpy(y_hat), to_numpy(y)
     if predicted.ndim > 1 and predicted.shape[1] > 1:
         predicted = predicted.argmax(axis=1)
+    elif predicted.dtype.kind == "f" and (predicted % 1 > 0).any():
+        raise ValueError(
+            "there is one score for each sample, and that is not a class. Give the model an "
+            "output for each class, or turn the scores into classes first, as in y_hat > 0.5."
+        )
     if predicted.size != labels.size:
         raise ValueError(
             f"there are {predicted.size} predictions for {labels.size} labels. "
@@ -98,6 +103,7 @@ def train_ch3(
 
         def mean_loss() -> Array:
             outputs.append(net(X))
+            _check_labels(y, outputs[0], getattr(loss, "ignore_index", None))
             value = loss(outputs[0], y).mean()
             return value / count if getattr(loss, "reduction", None) == "sum" else value
 
@@ -133,6 +139,17 @@ def train_ch3(
     if plot:
         history.plot()
     return history
+
+
+def _check_labels(y: Array, scores: Array, ignored: int | None) -> None:
+    """Gluon's loss would quietly treat a label that is out of range as the nearest class."""
+    labels, classes = to_numpy(y), scores.shape[1] if scores.ndim > 1 else 1
+    wrong = labels[((labels < 0) | (labels >= classes)) & (labels != ignored)]
+    if classes > 1 and wrong.size:
+        raise ValueError(
+            f"there is a label {wrong[0]}, but the model has outputs for 0 to {classes - 1}. "
+            "Number the classes from 0, and give the model an output for each."
+        )
 
 
 def _check_ch3(

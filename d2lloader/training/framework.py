@@ -61,9 +61,10 @@ class Framework:
 
         NumPy cannot differentiate, so it asks `gradients()`. The frameworks do not.
         """
+        value = loss()
         for param, gradient in zip(params, gradients(), strict=True):
             param.grad = np.asarray(gradient).reshape(param.shape)
-        return loss()
+        return value
 
     def descend(self, param: Array, rate: float) -> None:
         param[:] = param - rate * param.grad

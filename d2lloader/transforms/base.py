@@ -8,6 +8,8 @@ from d2lloader.arrays import to_numpy
 
 
 class Transform:
+    _takes_one_image = True
+
     def __call__(self, image: Any) -> np.ndarray:
         return self._apply_to_batch(to_numpy(image)[None])[0]
 

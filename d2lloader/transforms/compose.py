@@ -7,6 +7,8 @@ from typing import Any
 class Compose:
     """Apply the steps in order. Any callable will do; if all are ours, whole batches go at once."""
 
+    _takes_one_image = True
+
     def __init__(self, transforms: Iterable[Callable[[Any], Any]]) -> None:
         self.transforms: list[Any] = list(transforms)
         for step in self.transforms:

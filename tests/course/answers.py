@@ -72,6 +72,7 @@ WRONG = {
     ],
     "shuffle_together": [
         (lambda X, y, rng: (rng.permutation(X), rng.permutation(y)), "Draw one order"),
+        (gathered(lambda rng, n: rng.shuffle(np.arange(n))), "returns nothing"),
         (in_place, "changed the caller's arrays"),
         (gathered(lambda rng, n: rng.choice(n, n)), "missing or repeated"),
         (gathered(lambda rng, n: np.random.permutation(n)), "Draw from rng"),
@@ -81,6 +82,7 @@ WRONG = {
         (reshuffled(lambda seed, epoch: np.random.default_rng(seed)), "same order"),
         (reshuffled(lambda seed, epoch: np.random.default_rng(seed + epoch)), "do not add"),
         (reshuffled(lambda seed, epoch: np.random.default_rng()), "same seed gave different"),
+        (lambda rows, size, seed: cut(np.arange(len(rows)), size), "those are indices"),
     ],
     "epoch_loss": [
         (lambda means, sizes: np.mean(means), "mean of the batch means"),
@@ -91,10 +93,12 @@ WRONG = {
         (rmsprop(rebind_s=True), "state is still zero"),
         (rmsprop(swap=True), "keep a share gamma"),
         (rmsprop(root=abs), "Divide by the root"),
+        (rmsprop(root=lambda s: np.sqrt(s - 1e-6)), "divide 0 by 0"),
     ],
     "ShortestFirst": [
         (lambda dataset: sorted(dataset, key=len), "which is data"),
         (lambda dataset: np.argsort(dataset), "Sort by len"),
+        (lambda dataset: [dataset.index(s) for s in sorted(dataset, key=len)], "every index once"),
         (lambda dataset: iter(np.argsort([len(s) for s in dataset])), "second epoch is empty"),
     ],
     "collate_dicts": [

@@ -48,6 +48,7 @@ def test_shards_hold_every_sample_once_and_differ_by_at_most_one(n, count):
         (lambda: PAIRS.shard(2, 2), "no shard 2"),
         (lambda: PAIRS.take(-1), "count is -1"),
         (lambda: PAIRS.transform([ToTensor()]), "Compose"),
+        (lambda: PAIRS.transform(ToTensor())[0], "Use transform_first"),
         (lambda: PAIRS.transform_first(abs)[:2], "one sample at a time"),
         (lambda: Squares().cache(max_bytes=50), "raise max_bytes"),
     ],

@@ -53,6 +53,10 @@ def test_a_pandas_table_is_read_by_position_and_not_by_label():
     assert values(ArrayDataset(table, table[1])[0]) == [[1.0, 3.0], 3.0]
     with pytest.raises(TypeError, match="ArrayDataset"):
         DataLoader(table)
+    mixed = pd.DataFrame({"size": [1.5], "red": [True], "count": pd.array([2], dtype="Int64")})
+    assert values(DataLoader(ArrayDataset(mixed))) == [[[1.5, 1.0, 2.0]]]
+    with pytest.raises(TypeError, match="column 'name' is not all numbers"):
+        ArrayDataset(mixed.assign(name="a"))
 
 
 def test_a_transform_that_works_in_place_cannot_damage_the_data():

@@ -19,6 +19,7 @@ from tests.support import policies, values
         ({"dataset": 5}, "not a dataset"),
         ({"dataset": "photos/"}, "not sample i"),
         ({"dataset": (np.zeros(4), np.zeros(4))}, r"ArrayDataset\(features, labels\)"),
+        ({"dataset": {"x": np.zeros(4)}}, "not sample i"),
         ({"last_batch": "drop"}, "last_batch is 'drop'"),
         ({"last_batch": ""}, "last_batch is ''"),
         ({"sampler": [0], "shuffle": True}, "sampler and shuffle=True"),

@@ -28,6 +28,8 @@ def test_a_normalised_image_is_stretched_and_not_clipped():
 def test_what_is_not_an_image_is_refused():
     with pytest.raises(ValueError, match=r"\(784,\) is not an image"):
         d2lloader.show_images(np.zeros((2, 784)), 1, 2)
+    with pytest.raises(ValueError, match="is one image"):
+        d2lloader.show_images(np.zeros((28, 28, 1)), 1, 1)
 
 
 def test_compared_runs_differ_by_more_than_colour():

@@ -119,3 +119,26 @@ def test_evaluating_turns_dropout_off_and_then_restores_each_modules_mode():
     net = torch.nn.Sequential(torch.nn.Dropout(1.0), torch.nn.Identity().eval())
     assert d2l.evaluate_accuracy(net, d2l.load_array((X[:, :3], Y), 50)) == 1
     assert [module.training for module in net.modules()] == [True, True, False]
+
+
+def test_one_score_a_sample_is_not_mistaken_for_a_class():
+    with pytest.raises(ValueError, match="that is not a class"):
+        d2lloader.accuracy(np.array([[0.9], [0.1]]), np.array([1, 0]))
+    assert d2lloader.accuracy(np.array([0.9, 0.1]) > 0.5, np.array([1, 0])) == 2
+
+
+def test_a_label_that_the_model_has_no_output_for_is_an_error(d2l):
+    with pytest.raises(ValueError, match=r"label 3, .* 0 to 2"):
+        train_softmax(d2l, 0.5, train=d2l.load_array((X, Y + 1), 50))
+
+
+@pytest.mark.needs("torch")
+def test_an_optimiser_left_over_from_another_model_is_an_error():
+    import torch
+
+    from d2lloader import torch as d2l
+
+    stale = torch.optim.SGD(torch.nn.Linear(4, 3).parameters(), lr=0.1)
+    net, loss = torch.nn.Linear(4, 3), torch.nn.CrossEntropyLoss()
+    with pytest.raises(ValueError, match="make a new optimiser"):
+        d2l.train_ch3(net, d2l.load_array((X, Y), 50), None, loss, 1, trainer=stale)

@@ -63,6 +63,11 @@ def shuffle_together(answer: Any) -> None:
             "you changed the caller's arrays. Index with a permutation, which makes copies.",
         )
         require(
+            np.shape(pair[1]) == labels.shape,
+            f"the labels now have shape {np.shape(pair[1])}. Is your order None? rng.shuffle works "
+            "in place and returns nothing; rng.permutation returns the order.",
+        )
+        require(
             same(np.sort(pair[1]), labels),
             "some labels are missing or repeated. Use a permutation, not random choices.",
         )
@@ -81,7 +86,8 @@ def shuffle_together(answer: Any) -> None:
 @exercise
 def Reshuffled(answer: Any) -> None:
     def epochs(seed: int) -> list[list[int]]:
-        batches, orders = answer(np.arange(50), 8, seed), []
+        rows = np.arange(100, 150)
+        batches, orders = answer(rows, 8, seed), []
         for number in (1, 2, 3):
             got = listed(batches, "the batches")
             require(
@@ -91,7 +97,11 @@ def Reshuffled(answer: Any) -> None:
             sizes = [len(batch) for batch in got]
             require(sizes == [8] * 6 + [2], f"50 rows in batches of 8 gave the sizes {sizes}.")
             orders.append(np.concatenate(got).tolist())
-            require(sorted(orders[-1]) == list(range(50)), "an epoch must hold every row once.")
+            require(max(orders[-1]) >= 50, "those are indices. Gather the rows with them.")
+            require(
+                same(rows, range(100, 150)), "you shuffled the caller's array. Shuffle indices."
+            )
+            require(same(sorted(orders[-1]), rows), "an epoch must hold every row once.")
         return orders
 
     first, again, other = epochs(0), epochs(0), epochs(1)

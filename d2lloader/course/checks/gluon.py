@@ -71,7 +71,11 @@ def train_step(answer: Any) -> None:
         require(
             not close(got, 2 * expected), "the step is twice too long. Halve the squared error."
         )
-        require(close(got, expected), "the step should follow the mean of the samples' gradients.")
+        require(
+            close(got, expected),
+            "the step is not the mean gradient. net(X) is a column and y is flat, so subtracting "
+            "them gives a whole matrix; L2Loss reshapes y for you.",
+        )
 
 
 @exercise

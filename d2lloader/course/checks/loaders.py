@@ -11,7 +11,11 @@ from d2lloader.course.checks.grading import close, exercise, listed, require, sa
 
 @exercise
 def ShortestFirst(answer: Any) -> None:
-    for words in (["sandal", "bag", "pullover", "coat", "shirt"], ["bb", "aa", "c"], ["dress"]):
+    for words in (
+        ["sandal", "bag", "pullover", "coat", "shirt"],
+        ["bb", "aa", "c", "bb"],
+        ["dress"],
+    ):
         dataset = list(words)
         sampler = answer(dataset)
         order = listed(sampler, "the indices")
@@ -88,5 +92,8 @@ def read_labels(answer: Any) -> None:
             "you lost the first 8 labels. A label file has one axis, so its header is 8 bytes.",
         )
         require(got.size <= count, "part of the header is among your labels. Skip all 8 bytes.")
-        require(same(got, labels), f"expected {count} labels, one for each byte after the header.")
+        require(
+            same(got, labels),
+            f"you gave shape {got.shape}. Expected ({count},): the bytes after the first 8.",
+        )
         require(got.dtype == np.int64, f"the labels are {got.dtype}. Convert them to int64.")

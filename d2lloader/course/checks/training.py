@@ -57,3 +57,8 @@ def rmsprop(answer: Any) -> None:
                 all(close(param, values, 1e-4) for param, values in zip(params, expected)),
                 "the state is right but the step is not. Divide by the root of the updated state.",
             )
+    still = np.ones(1).view(Parameter)
+    still.grad = np.zeros(1)
+    with np.errstate(invalid="ignore"):
+        answer([still], [np.zeros(1)], {"lr": 0.01, "gamma": 0.9})
+    require(close(still, [1]), "a gradient of 0 makes you divide 0 by 0. Add AdaGrad's 1e-6.")
