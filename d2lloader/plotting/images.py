@@ -24,7 +24,7 @@ def show_images(
     """
     whole_number("num_rows", num_rows, minimum=1)
     whole_number("num_cols", num_cols, minimum=1)
-    shape = getattr(imgs, "shape", ())
+    shape: tuple[int, ...] = getattr(imgs, "shape", ())
     if len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 4:
         raise ValueError(f"an array of shape {tuple(shape)} is one image. Pass [image].")
     images = [_drawable(image) for _, image in zip(range(num_rows * num_cols), imgs)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import Array, is_array, to_numpy
+from d2lloader.arrays import Array, to_numpy
 from d2lloader.datasets.airfoil import FEATURES, ROWS, read_airfoil
 from d2lloader.datasets.fashion_mnist import read_splits
 from d2lloader.datasets.in_memory import ArrayDataset
@@ -39,7 +39,7 @@ def data_iter(
     seed: int | None = None,
 ) -> Iterator[Any]:
     """One shuffled epoch of (features, labels). Call it again for each epoch; lesson 2 says why."""
-    if is_array(batch_size) and batch_size.ndim:
+    if getattr(batch_size, "ndim", 0) > 0:
         raise TypeError("the batch size comes first: data_iter(batch_size, features, labels).")
     return iter(load_array(framework, (features, labels), batch_size, seed=seed))
 
