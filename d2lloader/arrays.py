@@ -1,6 +1,7 @@
 """Handle NumPy, torch and MXNet arrays alike, alone or nested, without importing a framework."""
 
 import copy
+import dataclasses
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any, TypeAlias
 
@@ -49,7 +50,7 @@ def take_rows(array: Array, indices: np.ndarray) -> Array:
 
 
 def map_fields(function: Callable[[Any], Any], value: Any, *, tuples: type = tuple) -> Any:
-    """Apply `function` to everything inside nested tuples, lists and dicts.
+    """Apply `function` to everything inside nested tuples, lists, dicts and dataclasses.
 
     Plain tuples are rebuilt as `tuples`. Every other container keeps its type.
 
@@ -58,11 +59,18 @@ def map_fields(function: Callable[[Any], Any], value: Any, *, tuples: type = tup
     """
     if isinstance(value, Mapping):
         return like(value, {key: map_fields(function, value[key], tuples=tuples) for key in value})
+    if hasattr(value, "to"):  # such as torch's PackedSequence, which knows how to move its parts
+        return function(value)
     if type(value) in (tuple, list) or is_namedtuple(value):
-        if is_text(value):
-            return copy.copy(value)
         fields = [map_fields(function, field, tuples=tuples) for field in value]
         return tuples(fields) if type(value) is tuple else like(value, fields)
+    if hasattr(type(value), "__dataclass_fields__"):
+        clone = copy.copy(value)
+        for name in (field.name for field in dataclasses.fields(value) if field.init):
+            object.__setattr__(
+                clone, name, map_fields(function, getattr(value, name), tuples=tuples)
+            )
+        return clone
     return function(value)
 
 
@@ -81,12 +89,14 @@ def is_namedtuple(value: Any) -> bool:
     return isinstance(value, tuple) and hasattr(value, "_fields")
 
 
-def is_text(values: Any) -> bool:
-    """Whether a sequence holds only strings, which makes it one field and not several."""
-    return len(values) > 0 and all(isinstance(value, str | bytes) for value in values)
+def fields_of(value: Any) -> list[Any]:
+    """Everything inside a nested sample or batch, in order."""
+    fields: list[Any] = []
+    map_fields(fields.append, value)
+    return fields
 
 
-def copy_arrays(value: Any) -> Any:
+def copy_arrays(value: Any, *, tuples: type = tuple) -> Any:
     """Copy every array in a sample or a batch, so that the result shares no memory with it."""
 
     def copy_one(field: Any) -> Any:
@@ -96,4 +106,4 @@ def copy_arrays(value: Any) -> Any:
             return field.clone()
         return field.copy() if is_mxnet(field) else field
 
-    return map_fields(copy_one, value)
+    return map_fields(copy_one, value, tuples=tuples)

@@ -27,3 +27,11 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("d2lloader."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def translate(options: dict[str, Any], theirs: str, **ours: Any) -> None:
+    """Put a framework's argument into our `options`, unless they already say something else."""
+    for name, value in ours.items():
+        if options.get(name) not in (None, "auto", value):
+            raise ValueError(f"{theirs} contradicts {name}={options[name]!r}. Pass only one.")
+        options[name] = value

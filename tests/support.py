@@ -8,12 +8,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from d2lloader.arrays import is_array, to_numpy
 
 CHECKOUT = Path(__file__).parent.parent
 policies = st.sampled_from(["keep", "discard", "rollover"])
+
+
+class Counting:
+    """A stream of the numbers below n."""
+
+    def __init__(self, n):
+        self.n = n
+
+    def __iter__(self):
+        return iter(range(self.n))
 
 
 def assert_identical(ours, theirs):
@@ -32,13 +43,18 @@ def assert_identical(ours, theirs):
         assert ours == theirs
 
 
+def needing(*modules):
+    return [pytest.param(name, marks=pytest.mark.needs(name)) for name in modules]
+
+
 def values(batches):
     return [to_numpy(batch).tolist() for batch in batches]
 
 
 def run_python(code, *arguments, **options):
-    """Run code in a new interpreter, and return what it printed."""
-    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    """Run code, or a script's path, in a new interpreter, and return what it printed."""
+    program = [code] if isinstance(code, Path) else ["-c", textwrap.dedent(code)]
+    command = [sys.executable, *program, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout

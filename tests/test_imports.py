@@ -6,7 +6,16 @@ import pytest
 import d2lloader
 from tests.support import run_python
 
-LAYERS = ["sampling", "datasets", "transforms", "loading", "plotting", "training", "course"]
+LAYERS = [
+    "sampling",
+    "datasets",
+    "transforms",
+    "loading",
+    "plotting",
+    "diagnostics",
+    "training",
+    "course",
+]
 FRAMEWORKS = ["torch", "mxnet"]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import copy_arrays, is_array, is_number, map_fields, to_numpy
+from d2lloader.arrays import copy_arrays, fields_of, is_array, is_number, to_numpy
 from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.in_memory import ArrayDataset
 from d2lloader.mistakes import whole_number
@@ -30,9 +30,7 @@ def cache(dataset: Dataset, max_bytes: int) -> Dataset:
 
 
 def _bytes_in(sample: Any) -> int:
-    fields: list[Any] = []
-    map_fields(fields.append, sample)
-    return sum(to_numpy(f).nbytes if is_array(f) else sys.getsizeof(f) for f in fields)
+    return sum(to_numpy(f).nbytes if is_array(f) else sys.getsizeof(f) for f in fields_of(sample))
 
 
 def _stack_if_alike(column: tuple[Any, ...]) -> Any:

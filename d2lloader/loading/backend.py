@@ -1,7 +1,8 @@
 """Deliver: all that the loader needs to know of a framework. This one is NumPy's."""
 
 import random
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -20,18 +21,6 @@ class Backend:
     def draw_seed(self) -> int:
         return draw_seed()
 
-    @contextmanager
-    def seeded(self, rng: np.random.Generator) -> Iterator[None]:
-        """Seed the global generators from `rng` for a while, then put them back as they were."""
-        states = random.getstate(), np.random.get_state()
-        random.seed(int(rng.integers(2**63)))
-        np.random.seed(rng.integers(2**32, size=4))
-        try:
-            yield
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])
-
     def snapshot(self) -> "Backend":
         """This backend, holding any settings of the calling thread that workers must share."""
         return self
@@ -39,6 +28,9 @@ class Backend:
     def settings(self) -> AbstractContextManager[Any]:
         """Put a snapshot's settings into force on a worker."""
         return nullcontext()
+
+    def start_process(self, dataset: Any, number: int, count: int, seed: int) -> None:
+        """Called in worker process `number` of `count`, whenever it has loaded a dataset."""
 
     def stack(self, arrays: Sequence[Any]) -> Array:
         return np.stack([to_numpy(array) for array in arrays])
@@ -56,3 +48,24 @@ class Backend:
     def move(self, field: Any, device: Any) -> Any:
         """Put an array of any kind on a checked device."""
         return self.convert(field)
+
+
+@contextmanager
+def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global generators from `rng` for a while, then put them back as they were."""
+    restore: list[tuple[Callable[[Any], Any], Any]] = [
+        (random.setstate, random.getstate()),
+        (np.random.set_state, np.random.get_state()),
+    ]
+    words = rng.integers(2**32, size=6)
+    random.seed(words[:2].tobytes())
+    np.random.seed(words[2:5])
+    # Any loader may be given a dataset that uses torch, but none imports it for that.
+    if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+        restore.append((generator.set_state, generator.get_state()))
+        generator.manual_seed(int(words[5]))  # torch.manual_seed would seed every GPU too
+    try:
+        yield
+    finally:
+        for set_state, state in restore:
+            set_state(state)

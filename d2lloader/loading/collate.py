@@ -51,7 +51,8 @@ def collate(
     if kind(first) == "tuple":
         require_same(len, "length", "Pad to one length, or pass a collate_fn.")
         fields = enumerate(zip(*samples))
-        return like(first, [collate(column, indices, backend, (*path, k)) for k, column in fields])
+        batch = [collate(column, indices, backend, (*path, k)) for k, column in fields]
+        return backend.tuples(batch) if type(first) is tuple else like(first, batch)
     raise TypeError(
         f"cannot stack {_name(path)}: in sample {indices[0]!r} it has the type {kind(first)}.\n"
         "Return arrays, numbers or strings, or tuples or dicts of them, or pass a collate_fn."

@@ -1,15 +1,16 @@
 """Fetch: given a batch's indices, read its samples and collate them (lesson 4)."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from d2lloader.arrays import copy_arrays
+from d2lloader.arrays import copy_arrays, map_fields
 from d2lloader.fast_paths import gather, is_ours, shortcut_owner, works_on_batches
-from d2lloader.loading.backend import Backend
+from d2lloader.loading.backend import Backend, seeded_globals
 from d2lloader.loading.collate import collate
-from d2lloader.loading.errors import explain, name_samples
-from d2lloader.sampling.indices import Indices
+from d2lloader.loading.errors import file_of, name_samples, naming
+from d2lloader.sampling.indices import NO_INDICES, Indices
 from d2lloader.sampling.seeds import FETCH, stream
 
 
@@ -20,48 +21,128 @@ class Task(NamedTuple):
     epoch: int
     position: int
     indices: Indices
+    spares: Indices = NO_INDICES  # stand-ins, for a rank that must not miss a step
 
 
+class Skipped(NamedTuple):
+    """A sample that `on_error="skip"` left out."""
+
+    epoch: int
+    sample: Any
+    error: str
+
+
+@dataclass
+class Fetched:
+    """A task's outcome. There is no batch if every sample was skipped, or a stream has ended."""
+
+    position: int
+    batch: Any = None
+    has_batch: bool = True
+    skipped: list[Skipped] = field(default_factory=list)
+    work: tuple[int, float, float] | None = None  # which worker, from when and until when
+
+
+@dataclass
 class Fetcher:
     """The one routine that makes a batch, whoever runs it."""
 
-    def __init__(
-        self, dataset: Any, collate_fn: Callable[[Any], Any] | None, backend: Backend
-    ) -> None:
-        self.dataset, self.collate_fn, self.backend = dataset, collate_fn, backend
-        self.gathers = collate_fn is None and works_on_batches(dataset)
-        self.foreign = collate_fn is not None or not is_ours(dataset)
+    dataset: Any
+    collate_fn: Callable[[Any], Any] | None
+    backend: Backend
+    batched: bool = True
+    skips: bool = False
+    rank: int = 0
 
-    def __call__(self, task: Task, *, seed_globals: bool) -> Any:
+    def __post_init__(self) -> None:
+        self.foreign = self.collate_fn is not None or not is_ours(self.dataset)
+        self._gathers = self.batched and self.collate_fn is None and works_on_batches(self.dataset)
+
+    def __call__(self, task: Task, *, seed_globals: bool) -> Fetched:
         """Threads share the global generators, so they must leave `seed_globals` off."""
-        seeded: Any = nullcontext()
-        if self.foreign and seed_globals:
-            seeded = self.backend.seeded(stream(task.seed, FETCH, task.epoch, task.position))
-        with self.backend.settings(), seeded:
-            return self._batch(task.indices)
+        with self.backend.settings(), self._seeded(seed_globals, task, FETCH, self.rank):
+            try:
+                return Fetched(task.position, self._batch(task.indices))
+            except Exception:
+                if not self.skips:
+                    raise
+            return self._without_bad_samples(task)
+
+    def describe(self, task: Task) -> str:
+        return name_samples(task.indices.tolist())
+
+    def _seeded(self, wanted: bool, task: Task, *key: int) -> AbstractContextManager[None]:
+        if wanted and self.foreign:
+            return seeded_globals(stream(task.seed, key[0], task.epoch, task.position, *key[1:]))
+        return nullcontext()
 
     def _batch(self, indices: Indices) -> Any:
         keys = indices.tolist()
-        if self.gathers and indices.dtype != object:
-            batch = _call(gather, self.dataset, indices, doing="reading", keys=keys)
-        elif self.collate_fn is not None:
-            batch = _call(self.collate_fn, self._samples(keys), doing="collating", keys=keys)
-        else:
-            return collate(self._samples(keys), keys, self.backend)
-        # Foreign code may hand us a view of the dataset, or a buffer that it will fill again.
-        return copy_arrays(batch) if self.foreign else batch
 
-    def _samples(self, keys: list[Any]) -> list[Any]:
-        if shortcut_owner(self.dataset, "__getitems__", "__getitem__"):  # torch's batched read
-            return _call(self.dataset.__getitems__, keys, doing="reading", keys=keys)
-        return [_call(self.dataset.__getitem__, key, doing="reading", keys=[key]) for key in keys]
+        if self._gathers and indices.dtype != object:
+            batch = self._all_at_once(lambda: gather(self.dataset, indices), keys)
+            if self.foreign:  # it may be a view of the dataset, or a buffer to be filled again
+                return copy_arrays(batch, tuples=self.backend.tuples)
+            return map_fields(lambda array: array, batch, tuples=self.backend.tuples)
+        if self.batched and shortcut_owner(self.dataset, "__getitems__", "__getitem__"):  # torch's
+            return self._join(
+                self._all_at_once(lambda: self.dataset.__getitems__(keys), keys), keys
+            )
+        return self._join(list(map(self._sample, keys)), keys)
 
+    def _all_at_once(self, read: Callable[[], Any], keys: list[Any]) -> Any:
+        """If a batch's one call fails, blame the sample that fails in the same way by itself."""
+        try:
+            return naming(read, where=lambda: f"while reading {name_samples(keys)}")
+        except Exception as batch_error:
+            for key in keys:
+                try:
+                    self._sample(key)
+                except Exception as error:
+                    if type(error) is type(batch_error):
+                        raise error from error.__cause__
+                    break
+            raise
 
-def _call(function: Callable[..., Any], *arguments: Any, doing: str, keys: list[Any]) -> Any:
-    try:
-        return function(*arguments)
-    except StopIteration as error:  # left alone, it could pass for the end of the epoch
-        raise RuntimeError(f"StopIteration while {doing} {name_samples(keys)}") from error
-    except Exception as error:
-        explain(error, f"while {doing} {name_samples(keys)}")
-        raise
+    def _sample(self, key: Any) -> Any:
+        def where() -> str:
+            file = file_of(self.dataset, key)
+            return f"while reading {name_samples([key])}" + (f" ({file})" if file else "")
+
+        return naming(self.dataset.__getitem__, key, where=where)
+
+    def _join(self, samples: Any, keys: list[Any]) -> Any:
+        if self.collate_fn is not None:
+            given = samples if self.batched else samples[0]
+            batch = naming(
+                self.collate_fn, given, where=lambda: f"while collating {name_samples(keys)}"
+            )
+            return copy_arrays(batch)
+        if self.batched:
+            return collate(samples, keys, self.backend)
+        return copy_arrays(samples[0], tuples=self.backend.tuples)
+
+    def _without_bad_samples(self, task: Task) -> Fetched:
+        """Read a batch that failed again, one sample at a time, to learn which to leave out."""
+        keys, samples, skipped = [], [], []
+        for key in task.indices.tolist():
+            try:
+                samples.append(self._sample(key))
+                keys.append(key)
+            except Exception as error:
+                skipped.append(Skipped(task.epoch, key, f"{type(error).__name__}: {error}"))
+        if not samples and len(task.spares):
+            keys, samples = self._stand_in(task, skipped[0].error)
+        batch = self._join(samples, keys) if samples else None
+        return Fetched(task.position, batch, bool(samples), skipped)
+
+    def _stand_in(self, task: Task, first_error: str) -> tuple[list[Any], list[Any]]:
+        for key in task.spares.tolist():
+            try:
+                return [key], [self._sample(key)]
+            except Exception:  # its own batch reports it
+                continue
+        raise RuntimeError(
+            f"none of {self.describe(task)} can be read, nor any stand-in, so this rank cannot "
+            f"keep in step. Mend the data. The first error was {first_error}"
+        )

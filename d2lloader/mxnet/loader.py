@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from mxnet import gluon
+from mxnet import context, gluon
 
 from d2lloader.loading import loader
+from d2lloader.mistakes import translate
 from d2lloader.mxnet.backend import GluonBackend
+from d2lloader.mxnet.delivery import GluonDelivery
+
+NO_EARLY_START = "an epoch starts only when you iterate. Leave out auto_reload and refresh()."
 
 
 class DataLoader(loader.DataLoader, gluon.data.DataLoader):
-    """`d2lloader.DataLoader`, giving the structures and dtypes that Gluon's own loader gives.
+    """A replacement for `gluon.data.DataLoader`, with its arguments, structures and dtypes.
 
-    `batchify_fn` is Gluon's name for `collate_fn`, and `device` is the context where the batches
+    It adds the keywords of `d2lloader.DataLoader`, and `device`, the context where the batches
     arrive. Gluon's class is a base only because `Estimator.fit` accepts nothing else.
     """
 
@@ -29,17 +33,28 @@ class DataLoader(loader.DataLoader, gluon.data.DataLoader):
         batch_sampler: Iterable[Iterable[Any]] | None = None,
         batchify_fn: Callable[[Any], Any] | None = None,
         num_workers: int = 0,
+        pin_memory: bool = False,
+        pin_device_id: int = 0,
+        prefetch: int | None = None,
+        thread_pool: bool = False,
+        timeout: float | None = 120,
+        auto_reload: bool = False,
         *,
         device: Any = None,
         **options: Any,
     ) -> None:
         if batch_size is None and batch_sampler is None:
             raise ValueError("there is no batch size. Pass batch_size, or a batch_sampler.")
+        if auto_reload:
+            raise ValueError(NO_EARLY_START)
         if batchify_fn is not None:
-            if options.get("collate_fn") is not None:
-                raise ValueError("batchify_fn and collate_fn are one thing. Pass only one.")
-            options["collate_fn"] = batchify_fn
-        self.device = self._backend.checked_device(device)
+            translate(options, "batchify_fn", collate_fn=batchify_fn)
+        if thread_pool:
+            translate(options, "thread_pool=True", worker_type="thread")
+        device = self._backend.checked_device(device)
+        if pin_memory and (device is None or device.device_type == "cpu"):
+            device = context.cpu_pinned(pin_device_id)
+        self._delivery = GluonDelivery(device)
         super().__init__(
             dataset,
             1 if batch_size is None else batch_size,
@@ -48,5 +63,15 @@ class DataLoader(loader.DataLoader, gluon.data.DataLoader):
             batch_sampler=batch_sampler,
             last_batch="keep" if last_batch is None else last_batch,
             num_workers=num_workers,
+            prefetch=prefetch,
+            timeout=timeout,
             **options,
         )
+
+    def refresh(self) -> None:
+        """Refused. Gluon's version would quietly start an epoch that nobody reads."""
+        raise ValueError(NO_EARLY_START)
+
+    def clean(self) -> None:
+        """Gluon's name for `close`."""
+        self.close()

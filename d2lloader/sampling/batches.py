@@ -1,7 +1,9 @@
 """Cut an epoch's order into batches, and decide what becomes of the last one (lesson 1)."""
 
-from collections.abc import Iterable, Iterator, Sized
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -10,7 +12,14 @@ import numpy as np
 from d2lloader.arrays import is_array, to_numpy
 from d2lloader.fast_paths import shortcut_owner
 from d2lloader.mistakes import warn, whole_number
-from d2lloader.sampling.indices import NO_INDICES, Indices, as_keys, list_epoch, refuse_data
+from d2lloader.sampling.indices import (
+    NO_INDICES,
+    Indices,
+    as_keys,
+    claimed_length,
+    list_epoch,
+    refuse_data,
+)
 from d2lloader.sampling.samplers import EpochCounter, is_replayable, order_of
 
 POLICIES = ("keep", "discard", "rollover")
@@ -29,8 +38,34 @@ class Plan:
     def batch(self, position: int) -> Indices:
         return self.order[self.bounds[position] : self.bounds[position + 1]]
 
+    @cached_property
+    def checksum(self) -> int:
+        """Lets a resumed run prove that it has planned the epoch that was interrupted."""
+        whole = self.order.dtype != object
+        keys = self.order.astype("<i8").tobytes() if whole else repr(self.order.tolist()).encode()
+        return zlib.crc32(self.bounds.astype("<i8").tobytes(), zlib.crc32(keys))
 
-class BatchSampler(EpochCounter):
+
+class Plans(EpochCounter):
+    """A batch sampler that can plan any epoch on request."""
+
+    def __iter__(self) -> Iterator[list[int]]:
+        plan = self._plan(*self._start_epoch())
+        for position in range(len(plan)):
+            yield plan.batch(position).tolist()
+
+    def __len__(self) -> int:
+        """The number of batches in the next epoch."""
+        return self._count(self._epoch)
+
+    def _count(self, epoch: int) -> int:
+        raise NotImplementedError
+
+    def _plan(self, seed: int, epoch: int) -> Plan:
+        raise NotImplementedError
+
+
+class BatchSampler(Plans):
     """Group a sampler's indices into batches.
 
     `last_batch` says what happens to the samples that do not fill a batch: "keep" yields them as
@@ -48,53 +83,52 @@ class BatchSampler(EpochCounter):
         self.sampler: Any = sampler
         self.batch_size = whole_number("batch_size", batch_size, minimum=1)
         self.last_batch = checked_policy(last_batch)
-        self._leftover = (0, NO_INDICES)  # an epoch, and what a foreign sampler carries into it
-        if isinstance(sampler, Sized) and last_batch != "keep" and len(sampler) < batch_size:
+        # A foreign sampler cannot be asked for a past epoch, so what it carries is remembered.
+        self._carries: dict[int, Indices] = {}
+        known = claimed_length(sampler) is not None
+        if known and last_batch != "keep" and 0 < self._samples() < batch_size:
             warn(
                 f'last_batch="{last_batch}" leaves no batches in the first epoch: there are only '
-                f"{len(sampler)} samples and batch_size is {batch_size}. Use a smaller batch "
+                f"{self._samples()} samples and batch_size is {batch_size}. Use a smaller batch "
                 'size, or last_batch="keep".'
             )
 
-    def __iter__(self) -> Iterator[list[int]]:
-        plan = self._plan(*self._start_epoch())
-        for position in range(len(plan)):
-            yield plan.batch(position).tolist()
+    def _samples(self) -> int:
+        return len(self.sampler)
 
-    def __len__(self) -> int:
-        """The number of batches in the next epoch."""
-        return self._count(self._epoch)
+    def _order(self, seed: int, epoch: int) -> Indices:
+        return order_of(self.sampler, seed, epoch)
 
     def _count(self, epoch: int) -> int:
-        total = self._number_carried(epoch) + len(self.sampler)
+        total = self._number_carried(epoch) + self._samples()
         return count_batches(total, self.batch_size, self.last_batch)
 
     def _plan(self, seed: int, epoch: int) -> Plan:
-        order = order_of(self.sampler, seed, epoch)
+        order = self._order(seed, epoch)
         if self.last_batch == "rollover":
-            order = np.concatenate([self._carried(seed, epoch), order])
-            self._leftover = (epoch + 1, order[len(order) - len(order) % self.batch_size :].copy())
+            carried = self._carried(seed, epoch)
+            order = np.concatenate([carried, order])
+            leftover = order[len(order) - len(order) % self.batch_size :].copy()
+            if not is_replayable(self.sampler):
+                self._carries = {epoch: carried, epoch + 1: leftover}
         count = count_batches(len(order), self.batch_size, self.last_batch)
         bounds = np.arange(count + 1, dtype=np.int64) * self.batch_size
         bounds[-1] = min(bounds[-1], len(order))
         return Plan(order, bounds)
 
     def _number_carried(self, epoch: int) -> int:
-        if self.last_batch != "rollover":
-            return 0
-        if is_replayable(self.sampler):
-            return epoch * len(self.sampler) % self.batch_size
-        return len(self._leftover[1]) if self._leftover[0] == epoch else 0
+        if self.last_batch == "rollover" and is_replayable(self.sampler):
+            return epoch * self._samples() % self.batch_size
+        return len(self._carries.get(epoch, NO_INDICES))
 
     def _carried(self, seed: int, epoch: int) -> Indices:
         """Rollover cuts all epochs' orders, laid end to end: the carry is the tail of the last."""
-        wanted = self._number_carried(epoch)
         if not is_replayable(self.sampler):
-            return self._leftover[1][:wanted]
-        tail = NO_INDICES
+            return self._carries.get(epoch, NO_INDICES)
+        wanted, tail = self._number_carried(epoch), NO_INDICES
         while len(tail) < wanted:  # more than once only if a batch is larger than the dataset
             epoch -= 1
-            tail = np.concatenate([order_of(self.sampler, seed, epoch)[-wanted:], tail])
+            tail = np.concatenate([self._order(seed, epoch)[-wanted:], tail])
         return tail[len(tail) - wanted :]
 
 
@@ -115,7 +149,7 @@ def count_batches(samples: int, batch_size: int, last_batch: str) -> int:
 
 def plans_itself(batch_sampler: Any) -> bool:
     owner = shortcut_owner(batch_sampler, "_plan", "__iter__")
-    return owner is not None and issubclass(owner, EpochCounter)
+    return owner is not None and issubclass(owner, Plans)
 
 
 def count_of(batch_sampler: Any, epoch: int) -> int:
@@ -130,7 +164,7 @@ def plan_of(batch_sampler: Any, seed: int, epoch: int) -> Plan:
     # Copy each group as it comes, because a sampler may clear and refill one list.
     groups = map(_group, batch_sampler)
     first = list(islice(groups, 1))
-    claimed = len(batch_sampler) if isinstance(batch_sampler, Sized) else 0
+    claimed = claimed_length(batch_sampler) or 0
     batches = list_epoch(chain(first, groups), claimed, per_item=len(first[0]) if first else 1)
     bounds = np.cumsum([0, *map(len, batches)], dtype=np.int64)
     return Plan(as_keys(list(chain.from_iterable(batches))), bounds)

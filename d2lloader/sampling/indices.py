@@ -46,6 +46,14 @@ def refuse_data(key: Any) -> None:
         )
 
 
+def claimed_length(thing: Any) -> int | None:
+    """`len(thing)`, or None if it has none. Wrappers often have a `__len__` that only fails."""
+    try:
+        return len(thing)
+    except (TypeError, NotImplementedError):
+        return None
+
+
 def list_epoch(sampler: Iterable[Any], claimed: int, *, per_item: int = 1) -> list[Any]:
     """List one epoch of a foreign sampler whose length is `claimed`, unless it never ends."""
     limit = max(MAX_LISTED // per_item, 2 * claimed)

@@ -8,7 +8,14 @@ import numpy as np
 from d2lloader.arrays import is_array
 from d2lloader.fast_paths import shortcut_owner
 from d2lloader.mistakes import whole_number
-from d2lloader.sampling.indices import Indices, as_indices, as_keys, list_epoch, refuse_data
+from d2lloader.sampling.indices import (
+    Indices,
+    as_indices,
+    as_keys,
+    claimed_length,
+    list_epoch,
+    refuse_data,
+)
 from d2lloader.sampling.seeds import ORDER, checked_seed, draw_seed, stream
 
 
@@ -121,7 +128,7 @@ def order_of(sampler: Any, seed: int, epoch: int) -> Indices:
         return sampler._order(seed, epoch)
     if is_array(sampler):
         return as_indices(sampler)
-    keys = list_epoch(sampler, len(sampler) if isinstance(sampler, Sized) else 0)
+    keys = list_epoch(sampler, claimed_length(sampler) or 0)
     if keys:
         refuse_data(keys[0])
     return as_keys(keys)

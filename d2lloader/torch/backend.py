@@ -1,11 +1,11 @@
 """Deliver batches as PyTorch tensors."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.data._utils import worker
 
 from d2lloader.arrays import is_numeric_array, to_numpy
 from d2lloader.loading.backend import Backend
@@ -15,20 +15,21 @@ class TorchBackend(Backend):
     tuples = list
     lists_are_fields = True
 
+    def __init__(self, worker_init_fn: Callable[[int], Any] | None = None) -> None:
+        self.worker_init_fn = worker_init_fn
+
     def draw_seed(self, generator: torch.Generator | None = None) -> int:
         device = "cpu" if generator is None else generator.device
         return int(torch.randint(2**53, (), generator=generator, device=device))
 
-    @contextmanager
-    def seeded(self, rng: np.random.Generator) -> Iterator[None]:
-        # Not torch.manual_seed, which also seeds every GPU and takes a hundred times as long.
-        state = torch.default_generator.get_state()
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        try:
-            with super().seeded(rng):
-                yield
-        finally:
-            torch.default_generator.set_state(state)
+    def start_process(self, dataset: Any, number: int, count: int, seed: int) -> None:
+        # torch has no public way to say what get_worker_info() should return.
+        worker._worker_info = worker.WorkerInfo(
+            id=number, num_workers=count, seed=seed, dataset=dataset
+        )
+        if self.worker_init_fn is not None:
+            torch.default_generator.manual_seed(seed)  # recipes read it back as initial_seed()
+            self.worker_init_fn(number)
 
     def stack(self, arrays: Sequence[Any]) -> Any:
         if all(isinstance(array, torch.Tensor) for array in arrays):
@@ -36,7 +37,8 @@ class TorchBackend(Backend):
         return super().stack(arrays)
 
     def convert(self, field: Any) -> Any:
-        if isinstance(field, torch.Tensor) or not is_numeric_array(field):
+        is_scalar = isinstance(field, np.number | np.bool_)
+        if isinstance(field, torch.Tensor) or not (is_scalar or is_numeric_array(field)):
             return field
         array = to_numpy(field)
         # torch can share only memory that is writable, in this machine's byte order, and forwards.
@@ -55,4 +57,4 @@ class TorchBackend(Backend):
 
     def move(self, field: Any, device: Any) -> Any:
         field = self.convert(field)
-        return field.to(device) if isinstance(field, torch.Tensor) else field
+        return field.to(device) if hasattr(field, "to") else field

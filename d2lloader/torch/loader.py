@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import torch
+
 from d2lloader.loading import loader
+from d2lloader.mistakes import translate, whole_number
 from d2lloader.torch.backend import TorchBackend
+from d2lloader.torch.delivery import TorchDelivery
 
 
 class DataLoader(loader.DataLoader):
-    """`d2lloader.DataLoader`, giving the structures and dtypes that torch's own loader gives.
+    """A replacement for `torch.utils.data.DataLoader`, with its arguments, structures and dtypes.
 
-    `drop_last=True` is `last_batch="discard"`, and `device` is where the batches arrive.
+    It adds the keywords of `d2lloader.DataLoader`, and `device`, where the batches arrive. The
+    manual's page on switching loaders lists every difference.
     """
 
     _backend = TorchBackend()
@@ -18,31 +23,64 @@ class DataLoader(loader.DataLoader):
     def __init__(
         self,
         dataset: Any,
-        batch_size: int = 1,
+        batch_size: int | None = 1,
         shuffle: bool | None = None,
         sampler: Iterable[Any] | None = None,
         batch_sampler: Iterable[Iterable[Any]] | None = None,
         num_workers: int = 0,
         collate_fn: Callable[[Any], Any] | None = None,
-        *,
+        pin_memory: bool = False,
         drop_last: bool = False,
-        last_batch: str | None = None,
+        timeout: float | None = 120,
+        worker_init_fn: Callable[[int], Any] | None = None,
+        multiprocessing_context: Any = None,
+        generator: torch.Generator | None = None,
+        *,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool = True,
+        pin_memory_device: str = "",
+        in_order: bool = True,  # False allows any order, and the planned one is among them
         device: Any = None,
         **options: Any,
     ) -> None:
-        if drop_last and last_batch not in (None, "discard"):
-            raise ValueError(
-                f"drop_last=True contradicts last_batch={last_batch!r}. Pass only one."
-            )
-        self.device = self._backend.checked_device(device)
+        if drop_last:
+            translate(options, "drop_last=True", last_batch="discard")
+        if prefetch_factor is not None:
+            if not num_workers:
+                raise ValueError("prefetch_factor needs a worker. Pass num_workers=1 or more.")
+            depth = whole_number("prefetch_factor", prefetch_factor, minimum=0) * num_workers
+            translate(options, "prefetch_factor", prefetch=depth)
+        if generator is not None:
+            translate(options, "generator", seed=self._backend.draw_seed(generator))
+        if worker_init_fn is not None:
+            translate(options, "worker_init_fn", worker_type="process")
+        if multiprocessing_context is not None:
+            _check_start_method(multiprocessing_context)
+            translate(options, "multiprocessing_context", worker_type="process")
+        if pin_memory_device and not pin_memory_device.startswith("cuda"):
+            raise ValueError("memory can be pinned only for CUDA. Leave out pin_memory_device.")
+        self._backend = TorchBackend(worker_init_fn)
+        self._delivery = TorchDelivery(self._backend.checked_device(device), pin_memory)
+        self._keeps_workers = persistent_workers
         super().__init__(
             dataset,
             batch_size,
             False if shuffle is None else shuffle,
             sampler=sampler,
             batch_sampler=batch_sampler,
-            last_batch=("discard" if drop_last else "keep") if last_batch is None else last_batch,
             collate_fn=collate_fn,
             num_workers=num_workers,
+            timeout=None if timeout == 0 else timeout,
             **options,
+        )
+
+    drop_last = property(lambda self: self._options.last_batch == "discard")
+
+
+def _check_start_method(context: Any) -> None:
+    method = context if isinstance(context, str) else context.get_start_method()
+    if method != "spawn":
+        raise ValueError(
+            f'multiprocessing_context is "{method}", but workers always start afresh, as with '
+            '"spawn". Leave it out: lambdas and classes from a notebook work without fork.'
         )

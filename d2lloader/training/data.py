@@ -109,9 +109,9 @@ def load_data_fashion_mnist(
         ArrayDataset(images, labels.astype(framework.label_dtype)).transform_first(steps)
         for _, (images, labels) in read_splits(root, [True, False], sample)
     )
-    only_training = ("shuffle", "sampler", "last_batch", "drop_last")
+    only_training = ("shuffle", "sampler", "last_batch", "drop_last", "even_shards")
     shared = {name: value for name, value in options.items() if name not in only_training}
     return (
         framework.loader(train, batch_size, **{"shuffle": "sampler" not in options, **options}),
-        framework.loader(test, batch_size, **shared),
+        framework.loader(test, batch_size, even_shards=False, **shared),
     )

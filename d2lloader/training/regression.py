@@ -142,7 +142,7 @@ def train_on_arrays(
     verbose: bool,
 ) -> History:
     table = _checked_table(features, labels)
-    batches = load_array(framework, table, batch_size, seed=seed)
+    batches = load_array(framework, table, batch_size, seed=seed, distributed=False)
     return _train(framework, make_update, batches, table, num_epochs, batches.seed, plot, verbose)
 
 

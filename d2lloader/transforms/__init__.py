@@ -2,6 +2,6 @@
 
 from d2lloader.transforms.compose import Compose
 from d2lloader.transforms.geometry import Resize
-from d2lloader.transforms.pixels import ToTensor
+from d2lloader.transforms.pixels import Normalize, ToTensor
 
-__all__ = ["Compose", "Resize", "ToTensor"]
+__all__ = ["Compose", "Normalize", "Resize", "ToTensor"]

@@ -148,7 +148,7 @@ def test_stop_iteration_in_a_sample_does_not_end_the_epoch_quietly():
 
 def test_an_index_past_the_end_is_an_error(d2l):
     [table] = d2l.DataLoader(np.zeros((3, 2)), 3)
-    with pytest.raises(IndexError, match="samples 0, 3"):
+    with pytest.raises(IndexError, match="while reading sample 3"):
         list(d2l.DataLoader(ArrayDataset(table), 2, sampler=[0, 3]))
 
 

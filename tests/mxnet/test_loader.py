@@ -1,5 +1,7 @@
 """Gluon's own loader is the oracle."""
 
+import inspect
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -108,3 +110,37 @@ def test_gluons_estimator_trains_on_our_loaders():
     trainer = mx.gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 0.1})
     Estimator(net, mx.gluon.loss.SoftmaxCELoss(), trainer=trainer).fit(train, test, epochs=2)
     assert d2l.evaluate_accuracy(net, test) > 0.7
+
+
+def test_the_arguments_are_gluons_in_gluons_order():
+    ours, theirs = (list(inspect.signature(m.DataLoader).parameters) for m in (d2l, data))
+    assert ours[: len(theirs)] == theirs
+    assert d2l.DataLoader(data.SimpleDataset([1]), 1, thread_pool=True).worker_type == "thread"
+    with pytest.raises(ValueError, match="Leave out auto_reload"):
+        d2l.DataLoader([1], 1, auto_reload=True)
+
+
+def test_gluons_datasets_transforms_and_batchify_fn_run_in_processes(array):
+    images = np.random.default_rng(0).integers(256, size=(6, 40, 40, 3), dtype=np.uint8)
+    dataset = data.ArrayDataset(array(images), array(np.arange(6.0)))
+    dataset = dataset.transform_first(data.vision.transforms.ToTensor())
+    with d2l.DataLoader(dataset, 4, num_workers=1) as loader:
+        for batchify_fn in (None, data.dataloader.default_batchify_fn):
+            loader.collate_fn = batchify_fn
+            assert_identical(list(loader), list(data.DataLoader(dataset, 4)))
+
+
+def test_pin_memory_gives_gluons_context_in_nested_batches(array):
+    ours, theirs = (m.DataLoader([(1, (2, 3))], 1, pin_memory=True) for m in (d2l, data))
+    assert next(iter(ours))[1][0].ctx == next(iter(theirs))[1][0].ctx
+
+
+def test_converting_on_the_device_gives_the_same_floats(array):
+    images = np.random.default_rng(0).integers(256, size=(3, 4, 5, 2), dtype=np.uint8)
+    steps = [d2l.transforms.ToTensor(), d2l.transforms.Normalize([0.4, 0.5], [0.2, 0.3])]
+    dataset = d2l.ArrayDataset(images).transform(d2l.transforms.Compose(steps))
+    loader = d2l.DataLoader(dataset, 3, device=mx.cpu(1))
+    loader._delivery.remote = True  # as a GPU would be
+    [ours], [plain] = loader, d2l.DataLoader(dataset, 3)
+    assert (type(ours), ours.ctx) == (type(plain), mx.cpu(1))
+    np.testing.assert_allclose(ours.asnumpy(), plain.asnumpy(), atol=1e-6)

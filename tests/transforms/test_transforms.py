@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from d2lloader.transforms import Compose, Resize, ToTensor
+from d2lloader.transforms import Compose, Normalize, Resize, ToTensor
 
 sides = st.integers(1, 40)
 
@@ -34,3 +34,26 @@ def test_a_bad_size_is_refused(size):
 def test_a_class_in_place_of_a_step_is_refused():
     with pytest.raises(TypeError, match=r"ToTensor\(\)"):
         Compose([ToTensor])
+
+
+@pytest.mark.needs("torchvision")
+def test_normalize_equals_torchvisions():
+    from torchvision import transforms
+
+    image = np.random.default_rng(0).integers(256, size=(5, 6, 3), dtype=np.uint8)
+    statistics = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+    theirs = transforms.Normalize(*statistics)(transforms.ToTensor()(image))
+    np.testing.assert_array_equal(Normalize(*statistics)(ToTensor()(image)), theirs.numpy())
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        (lambda: [Normalize(0.5, 0.5)], "Put ToTensor before it"),
+        (lambda: [ToTensor(), Normalize([0.5] * 3, [0.5] * 3)], "3 means, but the image has 1"),
+        (lambda: [Normalize(0.5, 0)], "deviation above 0"),
+    ],
+)
+def test_normalising_wrongly_says_so(steps, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Compose(steps())(np.zeros((4, 4, 1), np.uint8))

@@ -1,0 +1,1 @@
+"""Measure a loader, ours or anyone's."""

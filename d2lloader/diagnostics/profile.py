@@ -1,0 +1,108 @@
+"""Time a loader beside the step that it feeds, and say which is the bottleneck (lesson 11)."""
+
+import copy
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any
+
+from d2lloader.arrays import fields_of, is_array
+from d2lloader.diagnostics.report import Profile, Step
+from d2lloader.loading.epoch import Epoch
+from d2lloader.loading.loader import DataLoader
+from d2lloader.mistakes import whole_number
+
+REPLAYS = 10
+_NOTHING = object()
+
+
+def profile(
+    loader: Iterable[Any], step: Callable[[Any], Any] | None = None, *, max_batches: int = 100
+) -> Profile:
+    """Read up to `max_batches` from any loader, calling `step(batch)` on each, and report on it.
+
+    The last batch of full size is then given to `step` a few more times, to see how fast it would
+    go if loading took no time. `step` really runs, so pass a copy of a model that you care about.
+    One of our loaders is left at the epoch where it was.
+    """
+    whole_number("max_batches", max_batches, minimum=1)
+    if step is not None and not callable(step):
+        raise TypeError(f"step is {step!r}. Pass a function that takes one batch.")
+    steps: list[Step] = []
+    replayed = None
+    with _keeping_its_place(loader):
+        began = asked = perf_counter()
+        batches = iter(loader)
+        while len(steps) < max_batches and (batch := next(batches, _NOTHING)) is not _NOTHING:
+            arrived = perf_counter()
+            if step is not None:
+                step(batch)
+            _wait_for_devices()
+            done, size = perf_counter(), _samples_in(batch, loader)
+            work = batches.work if isinstance(batches, Epoch) else None
+            work = work and (work[0], work[1] - began, work[2] - began)
+            steps.append(Step(size, asked - began, arrived - began, done - began, work))
+            if size >= steps[0].samples:
+                replayed = batch
+            asked = perf_counter()
+        del batches  # so that workers do not fetch ahead while the step is timed alone
+        if isinstance(loader, DataLoader):
+            loader._pool.wait_until_idle()
+    if not steps:
+        raise ValueError("the loader gave no batches. If it is a generator, make a new one.")
+    alone = None if step is None else _seconds_alone(step, replayed, len(steps))
+    per_sample = alone and alone / _samples_in(replayed, loader)
+    return Profile(steps, per_sample, _workers_of(loader), getattr(loader, "worker_type", None))
+
+
+def _seconds_alone(step: Callable[[Any], Any], batch: Any, batches: int) -> float:
+    times = []
+    for _ in range(min(REPLAYS, batches) + 1):
+        started = perf_counter()
+        step(batch)
+        _wait_for_devices()
+        times.append(perf_counter() - started)
+    return sorted(times)[(len(times) - 1) // 2]
+
+
+@contextmanager
+def _keeping_its_place(loader: Any) -> Iterator[None]:
+    if not isinstance(loader, DataLoader):
+        yield
+        return
+    epoch = loader.epoch
+    progress, latest, skipped = loader._progress, loader._latest, loader.skipped
+    carried = loader._source.carried(epoch)
+    loader._progress, loader.skipped = copy.copy(progress), []
+    try:
+        yield
+    finally:
+        loader._progress, loader._latest, loader.skipped = progress, latest, skipped
+        loader._source.restore_carried(epoch, carried)
+
+
+def _wait_for_devices() -> None:
+    """A GPU call, and any MXNet call, returns before its work is done."""
+    if torch := sys.modules.get("torch"):
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        elif torch.backends.mps.is_available():
+            torch.mps.synchronize()
+    if mxnet := sys.modules.get("mxnet"):
+        mxnet.nd.waitall()
+
+
+def _samples_in(batch: Any, loader: Any) -> int:
+    """The length of the batch's first array. Without one, trust the loader's batch size."""
+    if getattr(loader, "batch_size", 1) is None and getattr(loader, "batch_sampler", 1) is None:
+        return 1  # batch_size=None
+    lengths = [len(field) for field in fields_of(batch) if is_array(field) and field.ndim]
+    nominal = getattr(loader, "batch_size", None)
+    if isinstance(batch, list) and nominal == len(batch) and nominal not in lengths:
+        return nominal  # a list of samples that were not stacked
+    return max(1, lengths[0] if lengths else nominal or 1)
+
+
+def _workers_of(loader: Any) -> int:
+    return getattr(loader, "num_workers", getattr(loader, "_num_workers", 0))  # Gluon's is private

@@ -1,0 +1,110 @@
+"""What `profile` found: the figures, a sentence of advice and a timeline."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from d2lloader.plotting.timelines import Span, draw_timeline
+
+WORTH_IT = 1.1  # a smaller gain than this is lost in the noise
+
+
+class Step(NamedTuple):
+    """One batch. Times are in seconds since the loop began."""
+
+    samples: int
+    asked: float
+    arrived: float
+    done: float
+    work: tuple[int, float, float] | None  # which of our workers fetched it, from when, until when
+
+
+def count_cores() -> int:
+    """The cores that this process may use, which in a container is not all that it can see."""
+    from loky import cpu_count
+
+    return cpu_count()
+
+
+@dataclass(repr=False)
+class Profile:
+    """Print it, or call `plot()`. Only `startup` counts the first batch, if there are more."""
+
+    steps: list[Step]
+    seconds_per_sample_alone: float | None
+    num_workers: int
+    worker_type: str | None
+
+    @property
+    def _steady(self) -> list[Step]:
+        return self.steps[1:] or self.steps
+
+    @property
+    def startup(self) -> float:
+        """Seconds until the first batch arrived."""
+        return self.steps[0].arrived
+
+    @property
+    def waiting(self) -> float:
+        """Seconds that the loop spent waiting for batches."""
+        return sum(step.arrived - step.asked for step in self._steady)
+
+    @property
+    def computing(self) -> float:
+        """Seconds that it spent in the step."""
+        return sum(step.done - step.arrived for step in self._steady)
+
+    @property
+    def samples_per_second(self) -> float:
+        return sum(step.samples for step in self._steady) / (self.waiting + self.computing)
+
+    @property
+    def max_speedup(self) -> float | None:
+        """How many times faster the loop would go with a perfect loader. None without a step."""
+        if not self.seconds_per_sample_alone:
+            return None
+        return max(1.0, 1 / (self.seconds_per_sample_alone * self.samples_per_second))
+
+    @property
+    def advice(self) -> str:
+        if self.max_speedup is None:
+            return "Pass your training step to learn whether this loader holds it back."
+        if self.max_speedup < WORTH_IT:
+            return "The loader keeps up, so leave it alone and work on the model."
+        if self.waiting < (WORTH_IT - 1) * self.computing:
+            if not self.num_workers:
+                return "The loop hardly waits, so the step is only slower on fresh batches."
+            return "The workers keep up but slow the step, so try fewer, or processes for threads."
+        if not self.num_workers:
+            return "The loop waits for data, so fetch ahead with num_workers=1 or more."
+        if self.num_workers < count_cores():
+            return "The workers cannot keep up and there are cores to spare, so add workers."
+        return (
+            "The workers cannot keep up, so make each sample cheaper, or add workers only if they "
+            "are waiting for a disk or a network."
+        )
+
+    def __repr__(self) -> str:
+        samples, total = sum(s.samples for s in self.steps), self.waiting + self.computing
+        rows = {
+            "read": f"{len(self.steps):,} batches, {samples:,} samples",
+            "start-up": f"{1000 * self.startup:,.0f} ms",
+            "speed": f"{self.samples_per_second:,.0f} samples a second",
+        }
+        if self.max_speedup is not None:
+            for name, seconds in ("waiting", self.waiting), ("computing", self.computing):
+                rows[name] = f"{1000 * seconds:,.0f} ms ({seconds / total:.0%})"
+            rows["perfect loader"] = f"at most {self.max_speedup:.1f} times as fast"
+        return "\n".join([*(f"{name:<15}{value}" for name, value in rows.items()), self.advice])
+
+    def plot(self, *, ax: Any = None, max_batches: int = 20) -> Any:
+        """Draw the first batches, with a lane for the loop and one for each of our workers."""
+        shown = self.steps[:max_batches]
+        loop: list[Span] = [(step.asked, step.arrived, "waiting") for step in shown]
+        if self.max_speedup is not None:
+            loop += [(step.arrived, step.done, "computing") for step in shown]
+        lanes = {"your loop": loop}
+        for number, started, ended in sorted(step.work for step in shown if step.work):
+            lanes.setdefault(f"{self.worker_type} {number}", []).append(
+                (started, ended, "fetching")
+            )
+        return draw_timeline(lanes, f"The first {len(shown)} batches", ax=ax)

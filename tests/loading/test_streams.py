@@ -1,0 +1,111 @@
+import itertools
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from d2lloader import DataLoader
+from tests.support import Counting, values
+
+may_be_empty = pytest.mark.filterwarnings("ignore:.*no batches")
+
+
+@may_be_empty
+@given(
+    st.integers(1, 30),
+    st.integers(1, 6),
+    st.sampled_from(["keep", "discard"]),
+    st.integers(1, 8),
+    st.booleans(),
+)
+def test_a_stream_is_batched_and_sharded_like_a_list(n, size, policy, ranks, even):
+    for rank in range(ranks):
+        options = {"last_batch": policy, "rank": rank, "world_size": ranks, "even_shards": even}
+        expected = values(DataLoader(range(n), size, **options))
+        assert values(DataLoader(Counting(n), size, **options)) == expected
+
+
+@given(st.integers(1, 80), st.integers(1, 100), st.integers(0, 9))
+def test_a_shuffle_buffer_gives_each_sample_once_and_never_too_early(n, size, seed):
+    [order] = values(DataLoader(Counting(n), n, shuffle_buffer=size, seed=seed))
+    assert sorted(order) == list(range(n))
+    assert all(sample < place + size for place, sample in enumerate(order))
+
+
+@pytest.mark.parametrize("kind", ["thread", "process"])
+def test_a_stream_has_one_reader_and_the_same_epochs_with_workers(kind):
+    options = {"batch_size": 4, "shuffle_buffer": 10, "seed": 0}
+    with pytest.warns(UserWarning, match="one reader"):
+        loader = DataLoader(Counting(30), num_workers=2, worker_type=kind, **options)
+    plain = DataLoader(Counting(30), **options)
+    next(iter(loader)), next(iter(plain))
+    epochs = [values(loader), values(loader)]
+    assert epochs == [values(plain), values(plain)] and epochs[0] != epochs[1]
+
+
+def test_a_stream_that_shuffles_itself_is_read_alike_by_every_rank_and_worker():
+    class SelfShuffling:
+        def __iter__(self):
+            return iter(random.sample(range(12), 12))
+
+    ranks = [DataLoader(SelfShuffling(), 6, rank=k, world_size=2, num_workers=k) for k in (0, 1)]
+    assert sorted(np.concatenate([*ranks[0], *ranks[1]])) == list(range(12))
+
+
+def test_a_stream_that_reuses_its_array_is_copied():
+    def rows():
+        buffer = np.zeros(1)
+        for buffer[0] in range(3):
+            yield buffer
+
+    assert values(DataLoader(rows(), 3)) == [[[0], [1], [2]]]
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_generator_may_be_endless_but_has_one_pass(workers):
+    loader = DataLoader(itertools.count(), 2, num_workers=workers)
+    assert values(itertools.islice(loader, 2)) == [[0, 1], [2, 3]]
+    with pytest.raises(ValueError, match="has had its one pass"):
+        iter(loader)
+
+
+def test_len_needs_a_stream_with_a_length():
+    assert len(DataLoader({1, 2, 3}, 2)) == 2
+    with pytest.raises(TypeError, match="stream has no len"):
+        len(DataLoader(Counting(3)))
+
+
+def test_an_error_names_its_place_in_the_stream():
+    with pytest.raises(ZeroDivisionError, match="sample 2 of the stream"):
+        list(DataLoader(1 / (2 - k) for k in range(5)))
+
+
+def test_an_empty_stream_warns():
+    with pytest.warns(UserWarning, match="no batches"):
+        assert list(DataLoader(Counting(0))) == []
+
+
+def test_a_pass_that_lost_its_reader_is_an_error_and_not_wrong_data():
+    loader = DataLoader(Counting(50), num_workers=1)
+    first, second = iter(loader), iter(loader)
+    next(first), next(second)
+    with pytest.raises(RuntimeError, match="Finish one pass"):
+        list(first)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shuffle": True}, "Pass shuffle_buffer="),
+        ({"shuffle_buffer": 0}, "shuffle_buffer is 0"),
+        ({"sampler": [0]}, "no indices"),
+        ({"last_batch": "rollover"}, "cannot roll over"),
+        ({"on_error": "skip"}, "cannot skip"),
+        ({"dataset": [1], "shuffle_buffer": 5}, "is for streams"),
+    ],
+)
+def test_what_a_stream_cannot_do_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        DataLoader(**{"dataset": Counting(5), **options})

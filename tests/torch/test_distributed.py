@@ -1,0 +1,44 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+two_ranks = pytest.importorskip("tests.torch.two_ranks")
+
+
+@pytest.fixture(scope="module")
+def ranks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ranks")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    loopback = {"linux": {"GLOO_SOCKET_IFNAME": "lo"}, "darwin": {"GLOO_SOCKET_IFNAME": "lo0"}}
+    environment = os.environ | loopback.get(sys.platform, {})
+    subprocess.run(
+        [*torchrun, two_ranks.__file__, folder], env=environment, check=True, timeout=240
+    )
+    return [json.loads((folder / f"{rank}.json").read_text()) for rank in (0, 1)]
+
+
+def test_two_ranks_train_and_validate_exactly_as_one_process_does(ranks):
+    alone = two_ranks.train(1)
+    assert alone["counts"][1] == 201 and 100 < alone["counts"][0] < 201
+    for rank in ranks:
+        np.testing.assert_allclose(rank["weights"], alone["weights"], atol=1e-12, rtol=0)
+        assert rank["counts"] == alone["counts"]
+
+
+def test_a_loader_that_gives_every_rank_everything_warns_unless_told_to(ranks):
+    [unsharded], *others, _ = ranks[0]["warnings"]
+    assert "gives each of them every sample" in unsharded
+    assert others == [[], [], [], []]
+
+
+def test_ranks_that_shuffle_with_different_seeds_are_warned(ranks):
+    [warning] = ranks[0]["warnings"][-1] + ranks[1]["warnings"][-1]
+    assert "Give every rank the same seed" in warning
