@@ -1,10 +1,11 @@
 """Answers that students give: the wrong ones with the hint that each must get, and right ones."""
 
+import itertools
 import math
 
 import numpy as np
 
-NEEDS = {"mirrored": ["mxnet"], "train_step": ["mxnet"]}
+NEEDS = {"mirrored": ["mxnet"], "train_step": ["mxnet"], "finish_on_device": ["torch"]}
 
 
 def cut(rows, size):
@@ -60,7 +61,116 @@ def gathered(order):
     return lambda X, y, rng: (lambda rows: (X[rows], y[rows]))(order(rng, len(y)))
 
 
+class Lines:
+    """A dataset of a file's records. `how` says when it opens the file, and what it pickles."""
+
+    def __init__(self, path, how):
+        self.path, self.how, self.file = path, how, None
+        self.whole = path.read_bytes() if how == "all at once" else None
+        self.file = open(path, "rb", buffering=0) if how == "early" else None  # noqa: SIM115
+
+    def __getitem__(self, index):
+        if self.whole or self.how == "each time":
+            return (self.whole or self.path.read_bytes())[4 * index : 4 * index + 4]
+        self.file = self.file or open(self.path, "rb", buffering=0)  # noqa: SIM115
+        self.file.seek(4 * index)
+        return self.file.read(4)
+
+    def __del__(self):
+        if self.file:
+            self.file.close()
+
+
+def timed(before, after):
+    def answer(work, synchronize, clock):
+        before and synchronize()
+        started = clock()
+        work()
+        after and synchronize()
+        return clock() - started
+
+    return answer
+
+
+def overlap(rule):
+    return lambda load, compute, workers: (
+        rule(load / workers, compute) if workers else load + compute
+    )
+
+
+def waited(batches, step, clock):
+    started, stepping = clock(), 0
+    for batch in batches:
+        stepping -= clock()
+        step(batch)
+        stepping += clock()
+    return clock() - started - stepping
+
+
+def pooled(counts):
+    return sum(right for right, _ in counts) / sum(total for _, total in counts)
+
+
 WRONG = {
+    "time_per_batch": [
+        (overlap(min), "cannot come faster than they are loaded"),
+        (overlap(lambda a, b: a + b), "at the same time"),
+        (lambda load, compute, workers: max(load, compute), "take turns"),
+        (overlap(lambda load, compute: load), "faster than the model"),
+    ],
+    "waiting_time": [
+        (
+            lambda loader, step, clock: -clock() + ([step(b) for b in loader] and clock()),
+            "step's time",
+        ),
+        (lambda loader, step, clock: 0 * len([step(batch) for batch in loader]), "for statement"),
+    ],
+    "best_speedup": [
+        (lambda workers, cores, busy: workers, "8 workers on 2 cores"),
+        (lambda workers, cores, busy: min(workers, cores), "needs no core"),
+        (lambda workers, cores, busy: cores / busy, "cannot do the work of more"),
+    ],
+    "Records": [
+        (lambda path: Lines(path, "early"), "cannot be pickled when new"),
+        (lambda path: Lines(path, "late"), "once it has been read"),
+        (lambda path: Lines(path, "all at once"), "whole file"),
+    ],
+    "sample_rng": [
+        (lambda seed, epoch, index: np.random.default_rng(seed), "Every sample"),
+        (lambda seed, epoch, index: np.random.default_rng([seed, index]), "every epoch"),
+        (lambda seed, epoch, index: np.random.default_rng(seed + epoch + index), "Do not add"),
+        (lambda seed, epoch, index: np.random.default_rng(), "same three numbers"),
+    ],
+    "remaining": [
+        (lambda order, size, delivered: cut(order, size), "starts the epoch again"),
+        (lambda order, size, delivered: cut(order[delivered:], size), "batches, and not samples"),
+    ],
+    "device_seconds": [
+        (timed(False, False), "only the time to queue"),
+        (timed(False, True), "queued before yours"),
+    ],
+    "finish_on_device": [
+        (
+            lambda x, mean, std: (x.permute(0, 3, 1, 2) - mean[:, None, None]) / std[:, None, None],
+            "255",
+        ),
+        (lambda x, mean, std: (x / 255 - mean) / std, "channels first"),
+        (lambda x, mean, std: (x.permute(0, 3, 1, 2) / 255 - mean) / std, "along the width"),
+    ],
+    "exact_share": [
+        (
+            lambda order, rank, ranks: np.resize(order, -(-len(order) // ranks) * ranks)[
+                rank::ranks
+            ],
+            "twice",
+        ),
+        (lambda order, rank, ranks: order[: len(order) // ranks * ranks][rank::ranks], "no rank"),
+        (lambda order, rank, ranks: order if rank == 0 else [], "Share the work"),
+    ],
+    "overall_accuracy": [
+        (lambda ranks, n: pooled([(sum(r), len(r)) for r in ranks]), "padding is counted"),
+        (lambda ranks, n: np.mean(np.concatenate(ranks)[:n]), "dealt in turn"),
+    ],
     "count_batches": [
         (lambda n, size, drop: n // size, "gave 150, but those batches hold only 1,500 rows"),
         (lambda n, size, drop: n // size + (not drop), "nothing is left over"),
@@ -142,6 +252,16 @@ WRONG = {
 }
 
 ALSO_RIGHT = {
+    "time_per_batch": overlap(np.maximum),
+    "waiting_time": lambda loader, step, clock: waited(iter(loader), step, clock),
+    "best_speedup": lambda workers, cores, busy: 1 / max(1 / workers, busy / cores),
+    "Records": lambda path: Lines(path, "each time"),
+    "sample_rng": lambda seed, epoch, index: np.random.default_rng([index, epoch, seed]),
+    "remaining": lambda order, size, delivered: itertools.islice(cut(order, size), delivered, None),
+    "device_seconds": timed(True, True),
+    "finish_on_device": lambda x, mean, std: ((x / 255 - mean) / std).movedim(-1, 1),
+    "exact_share": lambda order, rank, ranks: np.array_split(order, ranks)[rank],
+    "overall_accuracy": lambda ranks, n: np.transpose(ranks).ravel()[:n].mean(),
     "count_batches": lambda n, size, drop: (np.floor if drop else np.ceil)(n / size),
     "full_batches": lambda rows, size: rows[: len(rows) // size * size].reshape(-1, size, 2),
     "shuffle_together": gathered(lambda rng, n: np.argsort(rng.random(n))),
