@@ -9,10 +9,11 @@ dependencies:
   - python=3.11
   - numpy=1.23.5
   - matplotlib-base=3.7.2
+  - h5py
   - jupyterlab
   - nbval
   - pytorch
   - pip
   - pip:
       # pip leaves mxnet and d2l out where they cannot run, such as Windows and Apple Silicon.
-      - -e .[mxnet,d2l,test]
+      - -e .[mxnet,d2l,tables,svhn,test]

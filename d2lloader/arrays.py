@@ -59,14 +59,16 @@ def map_fields(function: Callable[[Any], Any], value: Any, *, tuples: type = tup
     """
     if isinstance(value, Mapping):
         return like(value, {key: map_fields(function, value[key], tuples=tuples) for key in value})
-    if hasattr(value, "to"):  # such as torch's PackedSequence, which knows how to move its parts
-        return function(value)
+    if is_namedtuple(value) and callable(getattr(value, "to", None)):
+        return function(value)  # torch's PackedSequence, only some of whose parts may be moved
     if type(value) in (tuple, list) or is_namedtuple(value):
         fields = [map_fields(function, field, tuples=tuples) for field in value]
         return tuples(fields) if type(value) is tuple else like(value, fields)
     if hasattr(type(value), "__dataclass_fields__"):
         clone = copy.copy(value)
-        for name in (field.name for field in dataclasses.fields(value) if field.init):
+        for name in (
+            field.name for field in dataclasses.fields(value) if hasattr(value, field.name)
+        ):
             object.__setattr__(
                 clone, name, map_fields(function, getattr(value, name), tuples=tuples)
             )

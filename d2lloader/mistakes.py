@@ -3,6 +3,7 @@
 import operator
 import sys
 import warnings
+from importlib import import_module
 from typing import Any
 
 
@@ -35,3 +36,13 @@ def translate(options: dict[str, Any], theirs: str, **ours: Any) -> None:
         if options.get(name) not in (None, "auto", value):
             raise ValueError(f"{theirs} contradicts {name}={options[name]!r}. Pass only one.")
         options[name] = value
+
+
+def extra(module: str, name: str) -> Any:
+    """Import an optional library, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        package = module.partition(".")[0]
+        message = f'this needs {package}, which is the "{name}" extra: run pip install {package}'
+        raise ModuleNotFoundError(message, name=package) from error

@@ -1,5 +1,7 @@
 """Comparisons and helpers that several test files use."""
 
+import io
+import os
 import subprocess
 import sys
 import textwrap
@@ -10,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from PIL import Image
 
 from d2lloader.arrays import is_array, to_numpy
 
@@ -66,3 +69,35 @@ def eventually(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def real_data(name):
+    """A folder of real data, if one of the folders in D2LLOADER_DATA has it."""
+    for folder in filter(None, os.environ.get("D2LLOADER_DATA", "").split(os.pathsep)):
+        if Path(folder, name).is_dir():
+            return Path(folder, name)
+    pytest.skip(f"{name} is in no folder of D2LLOADER_DATA")
+
+
+def encoded(image, kind, **options):
+    file = io.BytesIO()
+    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(file, kind, **options)
+    return file.getvalue()
+
+
+def save(path, contents):
+    """Write bytes, or an image in the format that the name says."""
+    if not isinstance(contents, bytes):
+        contents = encoded(contents, Image.registered_extensions()[path.suffix.lower()])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(contents)
+    return path
+
+
+def damaged(data):
+    """Copies of `data` that are cut short, or have one byte altered."""
+    places = st.integers(0, len(data) - 1)
+    altered = st.builds(
+        lambda k, byte: data[:k] + bytes([byte]) + data[k + 1 :], places, st.integers(0, 255)
+    )
+    return altered | places.map(lambda k: data[:k])

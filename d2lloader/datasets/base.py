@@ -68,10 +68,20 @@ class Dataset:
         return cache(self, max_bytes)
 
 
-class Subset(Dataset):
+class View(Dataset):
+    """A dataset that reads from another, whose `classes` it shares."""
+
+    dataset: Any
+
+    @property
+    def classes(self) -> Any:
+        return self.dataset.classes
+
+
+class Subset(View):
     """Some of another dataset's samples."""
 
-    def __init__(self, dataset: Dataset, indices: Iterable[int]) -> None:
+    def __init__(self, dataset: Any, indices: Iterable[int]) -> None:
         self.dataset = dataset
         self.indices = as_indices(indices)
         outside = (self.indices >= len(dataset)) | (self.indices < -len(dataset))
@@ -94,14 +104,20 @@ class Subset(Dataset):
         return [self.dataset]
 
 
-class Transformed(Dataset):
+class Transformed(View):
     """Another dataset's samples, passed through a function as they are read."""
 
-    def __init__(self, dataset: Dataset, fn: Any, *, first_only: bool) -> None:
+    def __init__(self, dataset: Any, fn: Any, *, first_only: bool) -> None:
         if not callable(fn):
             raise TypeError(
                 f"a transform must be callable, not a {type(fn).__name__}. "
                 "Join several steps with transforms.Compose([...])."
+            )
+        theirs, ours = getattr(fn, "ignore_index", None), inherited(dataset, "ignore_index")
+        if None not in (theirs, ours) and theirs != ours:
+            raise ValueError(
+                f"the masks mark what to ignore with {ours}, but {type(fn).__name__} would use "
+                f"{theirs}. Pass ignore_index={ours} to it."
             )
         self.dataset, self.fn, self.first_only = dataset, fn, first_only
 
@@ -125,6 +141,13 @@ class Transformed(Dataset):
 
     def _parts(self) -> list[Any]:
         return [self.dataset, self.fn]
+
+
+def inherited(dataset: Any, name: str) -> Any:
+    """An attribute of a dataset, or of the one that it is a view of; or None."""
+    while dataset is not None and getattr(dataset, name, None) is None:
+        dataset = getattr(dataset, "dataset", None)
+    return getattr(dataset, name, None)
 
 
 def single_index(index: Any) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import copy_arrays, fields_of, is_array, is_number, to_numpy
-from d2lloader.datasets.base import Dataset
+from d2lloader.datasets.base import Dataset, inherited
 from d2lloader.datasets.in_memory import ArrayDataset
 from d2lloader.mistakes import whole_number
 
@@ -26,7 +26,11 @@ def cache(dataset: Dataset, max_bytes: int) -> Dataset:
             )
     widths = {len(sample) if type(sample) is tuple else 0 for sample in samples}
     columns = list(zip(*samples)) if len(widths) == 1 and min(widths) > 1 else [tuple(samples)]
-    return ArrayDataset(*map(_stack_if_alike, columns))
+    cached = ArrayDataset(*map(_stack_if_alike, columns))
+    for name in "classes", "ignore_index":
+        if (value := inherited(dataset, name)) is not None:
+            setattr(cached, name, value)
+    return cached
 
 
 def _bytes_in(sample: Any) -> int:

@@ -1,6 +1,5 @@
 """Fashion-MNIST: 70,000 grey photographs of clothes, 28 pixels square. Lesson 5 reads its bytes."""
 
-import gzip
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import is_array, to_numpy
-from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.datasets.idx import parse_idx
+from d2lloader.datasets.in_memory import LabelledImages
 from d2lloader.datasets.locate import Root, obtain
 from d2lloader.datasets.published import PublishedFile
 
@@ -41,7 +41,7 @@ CONTENTS = {
 SAMPLE_FOLDER = Path(__file__).with_name("sample")
 
 
-class FashionMNIST(ArrayDataset):
+class FashionMNIST(LabelledImages):
     """Samples of (28×28×1 uint8 image, label), with `.images`, `.labels`, `.classes` and `.files`.
 
     `sample=True` gives the 6,000 training or 1,000 test images that come with the package.
@@ -54,8 +54,8 @@ class FashionMNIST(ArrayDataset):
     classes = CLASSES
 
     def __init__(self, root: Root = None, train: bool = True, *, sample: bool = False) -> None:
-        self.files, (self.images, self.labels) = read_splits(root, [train], sample)[0]
-        super().__init__(self.images, self.labels)
+        self.files, (images, labels) = read_splits(root, [train], sample)[0]
+        super().__init__(images, labels, CLASSES, self.files[0])
 
 
 def read_splits(
@@ -68,21 +68,21 @@ def read_splits(
     names = [name for train in splits for name in CONTENTS if name.startswith("train") == train]
     if sample:
         paths = [SAMPLE_FOLDER / f"sample-{name}" for name in names]
-        copies = [(path, bytearray(gzip.decompress(path.read_bytes()))) for path in paths]
+        copies = [(path, bytearray(path.read_bytes())) for path in paths]
     else:
         files = [PublishedFile("fashion-mnist", name, *CONTENTS[name], MIRRORS) for name in names]
         instead = "Or pass sample=True to use the 7,000 images that come with d2lloader."
         copies = obtain(files, root, instead=instead)
     return [
-        ([images[0], labels[0]], (_idx(images[1])[..., None], _idx(labels[1]).astype(np.int64)))
+        (
+            [images[0], labels[0]],
+            (
+                parse_idx(images[1], images[0])[..., None],
+                parse_idx(labels[1], labels[0]).astype(np.int64),
+            ),
+        )
         for images, labels in zip(copies[::2], copies[1::2])
     ]
-
-
-def _idx(contents: bytearray) -> np.ndarray:
-    """View a checked IDX file as an array. Byte 3 counts the axes, and their sizes follow."""
-    shape = np.frombuffer(contents, ">u4", count=contents[3], offset=4)
-    return np.frombuffer(contents, np.uint8, offset=4 + shape.nbytes).reshape(shape.tolist())
 
 
 def get_fashion_mnist_labels(labels: Iterable[Any]) -> list[str]:

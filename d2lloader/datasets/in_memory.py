@@ -1,6 +1,6 @@
 """A dataset of arrays that are already in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,22 @@ class ArrayDataset(Dataset):
         columns: list[Any] = []
         self._read(columns.append)
         return columns
+
+
+class LabelledImages(ArrayDataset):
+    """What the named datasets share: `.images` as N×H×W×C bytes, `.labels` and `.classes`."""
+
+    def __init__(
+        self, images: np.ndarray, labels: np.ndarray, classes: Sequence[str], source: object
+    ) -> None:
+        fits = images.dtype == np.uint8 and images.ndim == 4 and labels.shape == (len(images),)
+        if not fits or not np.isin(labels, range(len(classes))).all() or not len(labels):
+            raise ValueError(
+                f"{source} does not hold images with one label each, from 0 to {len(classes) - 1}. "
+                "Delete it, or copy it again."
+            )
+        self.images, self.labels, self.classes = images, labels.astype(np.int64), tuple(classes)
+        super().__init__(self.images, self.labels)
 
 
 def _rows(column: Any, rows: Indices) -> Any:

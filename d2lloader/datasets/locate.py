@@ -15,7 +15,11 @@ CACHE_FORMAT = "v1"  # <cache>/v1/<dataset>/<file as published>
 
 # Where Debian, torchvision's examples, MXNet and the book keep their data.
 USUAL_FOLDERS = ("/usr/share/datasets", "data", "../data", "~/.pytorch", "~/.mxnet/datasets")
-OTHER_LAYOUTS = {"fashion-mnist": ["FashionMNIST/raw", "FashionMNIST", "raw", "F_MNIST_data"]}
+OTHER_LAYOUTS = {
+    "fashion-mnist": ["FashionMNIST/raw", "FashionMNIST", "raw", "F_MNIST_data"],
+    "mnist": ["MNIST/raw", "MNIST", "raw"],
+}
+MAX_FILE_BYTES = 2**31
 
 
 class DataNotFoundError(FileNotFoundError):
@@ -75,12 +79,35 @@ def _find(file: PublishedFile, root: Root, damaged: list[str]) -> tuple[Path, by
     return None
 
 
-def _candidates(file: PublishedFile, root: Root) -> Iterator[Path]:
+def folders_to_search(dataset: str, root: Root, *, only_root: bool = False) -> Iterator[Path]:
     listed = os.environ.get("D2LLOADER_DATA", "").split(os.pathsep)
-    for base in filter(None, [root, *listed, cache_folder(), *USUAL_FOLDERS]):
-        for inner in ["", file.folder, *OTHER_LAYOUTS.get(file.folder, [])]:
-            folder = Path(base).expanduser().absolute() / inner
-            yield folder / file.name
+    for base in filter(
+        None, [root] if only_root else [root, *listed, cache_folder(), *USUAL_FOLDERS]
+    ):
+        for inner in [dataset, *OTHER_LAYOUTS.get(dataset, []), ""]:
+            yield Path(base).expanduser().absolute() / inner
+
+
+def in_root(files: list[PublishedFile], root: Root) -> list[tuple[Path, bytearray]] | None:
+    """Copies in `root`, unchecked: for datasets whose checksum an unpacked copy would fail."""
+    found = [
+        next(filter(Path.is_file, _candidates(file, root, only_root=True)), None) for file in files
+    ]
+    return [(path, read_limited(path)) for path in found if path] if all(found) else None
+
+
+def read_limited(path: Path) -> bytearray:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{path} is over {MAX_FILE_BYTES:,} bytes, so it is not this dataset. Move it."
+        )
+    return bytearray(path.read_bytes())
+
+
+def _candidates(file: PublishedFile, root: Root, *, only_root: bool = False) -> Iterator[Path]:
+    for folder in folders_to_search(file.folder, root, only_root=only_root):
+        yield folder / file.name
+        if only_root or not file.md5:
             yield folder / file.name.removesuffix(".gz")
 
 

@@ -19,14 +19,17 @@ class PublishedFile:
 
     Distributions recompress archives and browsers unpack them, so the compressed bytes prove
     nothing. Editors and git change line endings, so a `text` file is judged by its words alone.
+    Where all that is published is the `md5` of the file as served, that is checked instead, the
+    file is not decompressed, and `size` is a rough one.
     """
 
     folder: str
     name: str
     size: int
-    sha256: str
+    sha256: str = ""
     mirrors: tuple[str, ...] = ()
     text: bool = False
+    md5: str = ""
 
     @property
     def urls(self) -> list[str]:
@@ -41,7 +44,11 @@ class PublishedFile:
         """The decompressed contents of `path`, or a DamagedFileError that says what is wrong."""
         contents = bytearray()
         with open(path, "rb") as raw:
-            file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+            file = (
+                gzip.GzipFile(fileobj=raw)
+                if raw.peek(2)[:2] == b"\x1f\x8b" and not self.md5
+                else raw
+            )
             try:
                 while len(contents) <= self.max_bytes and (chunk := file.read(CHUNK)):
                     contents += chunk
@@ -50,12 +57,13 @@ class PublishedFile:
         if self.text:
             contents = contents.removeprefix(b"\xef\xbb\xbf")
         judged = b" ".join(contents.split()) if self.text else contents
-        if hashlib.sha256(judged).hexdigest() == self.sha256:
+        digest = hashlib.new("md5" if self.md5 else "sha256", judged, usedforsecurity=False)
+        if digest.hexdigest() == (self.md5 or self.sha256):
             return contents
         if contents[:100].lstrip().startswith(b"<"):
             raise DamagedFileError("it is a web page, such as a wifi login or an error page")
         if len(contents) > self.max_bytes:
             raise DamagedFileError(f"it is far longer than the {self.size:,} bytes expected")
-        if len(contents) != self.size:
+        if len(contents) != self.size and not self.md5:
             raise DamagedFileError(f"it holds {len(contents):,} bytes, not {self.size:,}")
         raise DamagedFileError("its checksum is not the published file's")

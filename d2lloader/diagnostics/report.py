@@ -74,6 +74,8 @@ class Profile:
             if not self.num_workers:
                 return "The loop hardly waits, so the step is only slower on fresh batches."
             return "The workers keep up but slow the step, so try fewer, or processes for threads."
+        if self.waiting < self.computing / 4:
+            return "The loop mostly computes, so a better loader would gain only a little."
         if not self.num_workers:
             return "The loop waits for data, so fetch ahead with num_workers=1 or more."
         if self.num_workers < count_cores():

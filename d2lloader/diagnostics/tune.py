@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from d2lloader.diagnostics.profile import profile
 from d2lloader.diagnostics.report import WORTH_IT, count_cores
-from d2lloader.fast_paths import is_ours
+from d2lloader.loading.fetch import runs_foreign_code
 from d2lloader.loading.loader import DataLoader
 from d2lloader.loading.sources import Streamed
 from d2lloader.mistakes import whole_number
@@ -87,7 +87,7 @@ def tune(
         raise ValueError("tune reads the data many times, and a generator can be read only once.")
     trials = [_try(loader, 0, "thread", step, max_batches)]
     trials += [_try(loader, n, kind, step, max_batches) for kind in kinds for n in counts]
-    return Tuning(trials, foreign=loader.collate_fn is not None or not is_ours(loader.dataset))
+    return Tuning(trials, foreign=runs_foreign_code(loader.dataset, loader.collate_fn))
 
 
 def _try(loader: DataLoader, count: int, kind: str, step: Any, max_batches: int) -> Trial:

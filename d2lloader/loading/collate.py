@@ -38,7 +38,7 @@ def collate(
     if kind(first) == "str":
         return samples
     if kind(first) == "array":
-        require_same(_shape, "shape", "Resize, crop or pad to one size, or pass a collate_fn.")
+        require_same(_shape, "shape", "Resize or crop to one size, or pass collate_fn=Pad().")
         if all(map(is_number, samples)):
             return np.array(samples, dtype=np.int64 if set(map(type, samples)) == {int} else None)
         return backend.stack(samples)
@@ -49,7 +49,7 @@ def collate(
             first, {k: collate(c, indices, backend, (*path, k)) for k, c in columns.items()}
         )
     if kind(first) == "tuple":
-        require_same(len, "length", "Pad to one length, or pass a collate_fn.")
+        require_same(len, "length", "Return arrays, and pass collate_fn=Pad().")
         fields = enumerate(zip(*samples))
         batch = [collate(column, indices, backend, (*path, k)) for k, column in fields]
         return backend.tuples(batch) if type(first) is tuple else like(first, batch)

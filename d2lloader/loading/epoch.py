@@ -11,7 +11,7 @@ class Epoch:
 
     def __init__(self, outcomes: Generator[Fetched, None, None], length: Callable[[], int]) -> None:
         self._outcomes, self._length = outcomes, length
-        self.running = True
+        self.running, self._broken = True, False
         self.work: tuple[int, float, float] | None = None  # behind the last batch, for `profile`
 
     def __iter__(self) -> "Epoch":
@@ -21,12 +21,21 @@ class Epoch:
         return self._length()
 
     def __next__(self) -> Any:
+        if self._broken:
+            self._broken = False
+            raise RuntimeError("this epoch was interrupted and cannot go on. Start a new pass.")
+        self.running = False
         try:
             fetched = next(self._outcomes)
-        except BaseException:
-            self.running = False
+        except BaseException as error:
+            self._broken = not isinstance(error, StopIteration)  # or it would seem to have ended
             raise
-        self.work = fetched.work
+        if fetched.error is not None:
+            try:
+                raise fetched.error
+            finally:
+                fetched.error = None  # its traceback holds this frame, and so the workers
+        self.running, self.work = True, fetched.work
         return fetched.batch
 
     def close(self) -> None:

@@ -39,7 +39,8 @@ def naming(function: Callable[..., Any], *arguments: Any, where: Callable[[], st
     except StopIteration as error:  # left alone, it could pass for the end of the epoch
         raise RuntimeError(f"StopIteration {where()}") from error
     except Exception as error:
-        explain(error, where())
+        place, _, file = where().partition(" (")
+        explain(error, place if file[:-1] in str(error) else where())  # no need to name it twice
         raise
 
 

@@ -9,7 +9,9 @@ from d2lloader.arrays import copy_arrays, map_fields
 from d2lloader.fast_paths import gather, is_ours, shortcut_owner, works_on_batches
 from d2lloader.loading.backend import Backend, seeded_globals
 from d2lloader.loading.collate import collate
+from d2lloader.loading.collators import is_collator
 from d2lloader.loading.errors import file_of, name_samples, naming
+from d2lloader.sampling.draws import Draws, drawing_from, start_sample
 from d2lloader.sampling.indices import NO_INDICES, Indices
 from d2lloader.sampling.seeds import FETCH, stream
 
@@ -34,13 +36,18 @@ class Skipped(NamedTuple):
 
 @dataclass
 class Fetched:
-    """A task's outcome. There is no batch if every sample was skipped, or a stream has ended."""
+    """A task's outcome. There is no batch after an error, if all was skipped, or at the end."""
 
     position: int
     batch: Any = None
     has_batch: bool = True
     skipped: list[Skipped] = field(default_factory=list)
+    error: BaseException | None = None  # raised when its turn comes; the epoch can go on
     work: tuple[int, float, float] | None = None  # which worker, from when and until when
+
+
+def runs_foreign_code(dataset: Any, collate_fn: Any) -> bool:
+    return not (is_ours(dataset) and (collate_fn is None or is_ours(collate_fn)))
 
 
 @dataclass
@@ -55,12 +62,14 @@ class Fetcher:
     rank: int = 0
 
     def __post_init__(self) -> None:
-        self.foreign = self.collate_fn is not None or not is_ours(self.dataset)
+        self.foreign = runs_foreign_code(self.dataset, self.collate_fn)
         self._gathers = self.batched and self.collate_fn is None and works_on_batches(self.dataset)
 
     def __call__(self, task: Task, *, seed_globals: bool) -> Fetched:
         """Threads share the global generators, so they must leave `seed_globals` off."""
-        with self.backend.settings(), self._seeded(seed_globals, task, FETCH, self.rank):
+        draws = Draws(task.seed, (task.epoch, task.position, self.rank), len(task.indices))
+        seeded = self._seeded(seed_globals, task, FETCH, self.rank)
+        with self.backend.settings(), seeded, drawing_from(draws):
             try:
                 return Fetched(task.position, self._batch(task.indices))
             except Exception:
@@ -88,7 +97,7 @@ class Fetcher:
             return self._join(
                 self._all_at_once(lambda: self.dataset.__getitems__(keys), keys), keys
             )
-        return self._join(list(map(self._sample, keys)), keys)
+        return self._join([self._sample(key, slot) for slot, key in enumerate(keys)], keys)
 
     def _all_at_once(self, read: Callable[[], Any], keys: list[Any]) -> Any:
         """If a batch's one call fails, blame the sample that fails in the same way by itself."""
@@ -104,7 +113,9 @@ class Fetcher:
                     break
             raise
 
-    def _sample(self, key: Any) -> Any:
+    def _sample(self, key: Any, slot: int = 0) -> Any:
+        start_sample(slot)
+
         def where() -> str:
             file = file_of(self.dataset, key)
             return f"while reading {name_samples([key])}" + (f" ({file})" if file else "")
@@ -112,6 +123,10 @@ class Fetcher:
         return naming(self.dataset.__getitem__, key, where=where)
 
     def _join(self, samples: Any, keys: list[Any]) -> Any:
+        if self.batched and is_collator(self.collate_fn):
+            collator: Any = self.collate_fn
+            batch = collator._collate(samples, keys, self.backend)
+            return batch if is_ours(collator) else copy_arrays(batch)
         if self.collate_fn is not None:
             given = samples if self.batched else samples[0]
             batch = naming(
@@ -125,9 +140,9 @@ class Fetcher:
     def _without_bad_samples(self, task: Task) -> Fetched:
         """Read a batch that failed again, one sample at a time, to learn which to leave out."""
         keys, samples, skipped = [], [], []
-        for key in task.indices.tolist():
+        for slot, key in enumerate(task.indices.tolist()):
             try:
-                samples.append(self._sample(key))
+                samples.append(self._sample(key, slot))
                 keys.append(key)
             except Exception as error:
                 skipped.append(Skipped(task.epoch, key, f"{type(error).__name__}: {error}"))

@@ -6,11 +6,11 @@ from contextlib import closing
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from d2lloader.fast_paths import is_ours
 from d2lloader.loading.backend import Backend
+from d2lloader.loading.collators import is_collator
 from d2lloader.loading.delivery import Delivery
 from d2lloader.loading.epoch import Epoch
-from d2lloader.loading.fetch import Fetched, Skipped
+from d2lloader.loading.fetch import Fetched, Skipped, runs_foreign_code
 from d2lloader.loading.pool import Pool
 from d2lloader.loading.progress import Place, Progress
 from d2lloader.loading.sources import Options, Streamed, source_for
@@ -114,7 +114,7 @@ class DataLoader:
 
     def _new_pool(self, size: int, kind: str, prefetch: int | None, timeout: float | None) -> Pool:
         if kind == "auto":
-            ours = self.collate_fn is None and is_ours(self.dataset)
+            ours = not runs_foreign_code(self.dataset, self.collate_fn)
             # A generator cannot be pickled, so only a thread can read it.
             kind = "thread" if ours or isinstance(self.dataset, Iterator) else "process"
         pool = Pool(size, kind, prefetch, timeout)
@@ -142,8 +142,8 @@ class DataLoader:
     def _outcomes(self, seed: int, place: Place) -> Generator[Fetched, None, None]:
         """Fetch, run and deliver."""
         dataset, deferred = self.dataset, None
-        batched, converts = self._batched, self.collate_fn is None
-        if self._delivery.remote and batched and converts:
+        batched, converts = self._batched, self.collate_fn is None or is_collator(self.collate_fn)
+        if self._delivery.remote and batched and self.collate_fn is None:
             dataset, deferred = defer(dataset)
         backend = self._backend.snapshot()
         fetcher, tasks = self._source.work(
@@ -163,6 +163,9 @@ class DataLoader:
         """Keep `place` at the batches handed over, which is behind those that were fetched."""
         with closing(outcomes):
             for fetched in outcomes:
+                if fetched.error is not None:  # not counted, so that a resumed run tries it again
+                    yield fetched
+                    continue
                 place.position = max(place.position, fetched.position + 1)
                 for skipped in fetched.skipped:
                     self._record(skipped)
@@ -171,7 +174,8 @@ class DataLoader:
                     # Not before: if a peek on one rank used up an epoch, the ranks' orders would
                     # differ from then on, and some samples would reach none of them.
                     self._progress.count_epoch(start)
-        if not place.position and isinstance(self._source, Streamed) and not self._source.share:
+        share = self._source.share
+        if not place.position and isinstance(self._source, Streamed) and (not share or share.even):
             warn(f"epoch {place.epoch} has no batches: the stream gave too few samples.")
         self._progress.count_epoch(start)
         place.epoch, place.position, place.plan, place.checksum = place.epoch + 1, 0, None, None

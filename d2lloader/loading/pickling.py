@@ -9,6 +9,7 @@ import marshal
 import mmap
 import os
 import pickle
+import sys
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
@@ -21,6 +22,11 @@ import numpy as np
 from d2lloader.arrays import is_mxnet, is_torch
 
 SMALL_ARRAY = 2**12
+GLOBAL_GENERATORS = [
+    ("random", "_inst"),
+    ("numpy.random.mtrand", "_rand"),
+    ("torch", "default_generator"),
+]
 
 # A class that came back by value would overwrite the original's methods with copies that see stale
 # globals. So each class goes out with a number, and only the number returns.
@@ -80,6 +86,10 @@ class _Pickler(cloudpickle.Pickler):
             if reduced is not NotImplemented:
                 self.classes[id(value)] = value
             return reduced
+        for module, name in GLOBAL_GENERATORS:
+            # `from random import randrange` binds one, and a copy of it would never be seeded.
+            if value is getattr(sys.modules.get(module), name, None) is not None:
+                return _global, (module, name)
         if isinstance(value, CodeType):  # cloudpickle would drop the file name from tracebacks
             return marshal.loads, (marshal.dumps(value, 2),)  # version 2 is the same every time
         if type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
@@ -89,6 +99,10 @@ class _Pickler(cloudpickle.Pickler):
         if is_mxnet(value):
             return _reduce_mxnet(value, share=self.outward)
         return super().reducer_override(value)
+
+
+def _global(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
 
 
 def _class_sent(number: int) -> type:

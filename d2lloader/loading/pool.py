@@ -40,7 +40,7 @@ class Pool:
     def run(self, fetcher: Fetcher, tasks: Iterable[Task]) -> Generator[Fetched, None, None]:
         """Yield the tasks' outcomes in order, with at most `prefetch` more under way."""
         if not self.size:
-            yield from (fetcher(task, seed_globals=True) for task in tasks)
+            yield from (_inline(fetcher, task) for task in tasks)
             return
         if self._owner != os.getpid():  # a forked copy has the pool, but none of its threads
             self._owner, self._workers = os.getpid(), []
@@ -109,6 +109,13 @@ class Pool:
                 f"{busy.job.fetcher.describe(busy.job.task)}. Try num_workers=0 to see where it "
                 "stops, or raise timeout= if it is only slow."
             )
+
+
+def _inline(fetcher: Fetcher, task: Task) -> Fetched:
+    try:
+        return fetcher(task, seed_globals=True)
+    except Exception as error:
+        return Fetched(task.position, has_batch=False, error=error)
 
 
 def _stop(workers: list[Worker], owner: int) -> None:

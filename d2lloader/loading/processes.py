@@ -91,11 +91,12 @@ class ProcessWorker(Worker):
             self._start_process()
         task = job.task
         setup = Setup(self.number, self.workers, task.seed, task.epoch, os.getcwd(), sys.path)
-        _open(self._ask(job, setup, job.parcel))
+        if error := _open(task.position, self._ask(job, setup, job.parcel)).error:
+            raise error
         self._loaded = job.parcel
 
     def _fetch(self, job: Job) -> Callable[[], Fetched]:
-        return partial(_open, self._ask(job, job.task))
+        return partial(_open, job.task.position, self._ask(job, job.task))
 
     def _start_process(self) -> None:
         # loky starts a fresh Python that, unlike multiprocessing's, does not run the script again.
@@ -142,11 +143,12 @@ class ProcessWorker(Worker):
         return process.exitcode
 
 
-def _open(blocks: list[Any]) -> Any:
+def _open(position: int, blocks: list[Any]) -> Fetched:
     outcome = unpack_result(blocks)
-    if isinstance(outcome, Failure):
-        raise outcome.error from WorkerTraceback(f"\n{_with_source(outcome.traceback)}")
-    return outcome
+    if not isinstance(outcome, Failure):
+        return outcome or Fetched(position)
+    outcome.error.__cause__ = WorkerTraceback(f"\n{_with_source(outcome.traceback)}")
+    return Fetched(position, has_batch=False, error=outcome.error)
 
 
 def _with_source(traceback: str) -> str:

@@ -63,6 +63,11 @@ class Progress:
 
     def load(self, state: Any, rank: int, settings: dict[str, Any]) -> None:
         _check_state(state, settings)
+        if state["carried"] and state["rank"] != rank:
+            raise ValueError(
+                f"the state holds what rank {state['rank']} rolled over from its sampler. "
+                "With this sampler and policy, save and load a state on each rank."
+            )
         # Any rank may load any rank's state, but only that rank has planned the same batches.
         checksum = state["checksum"] if state["rank"] == rank else None
         self.coming = self.reached = Place(state["epoch"], state["position"], checksum=checksum)

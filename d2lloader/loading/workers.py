@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -62,11 +63,9 @@ class Worker:
             self.busy = Busy(job, job.started)
             outcome = self._fetch(job)
         except BaseException as error:
-            self.busy = None
-            job.result.set_exception(error)
-        else:
-            job.ended, self.busy = time.perf_counter(), None
-            job.result.set_result(outcome)
+            outcome = partial(Fetched, job.task.position, has_batch=False, error=error)
+        job.ended, self.busy = time.perf_counter(), None
+        job.result.set_result(outcome)
 
     def _get_ready(self, job: Job) -> None:
         """Start-up work, which does not count towards the timeout."""

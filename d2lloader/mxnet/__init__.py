@@ -11,6 +11,7 @@ from d2lloader.mxnet.helpers import (
     linreg,
     load_array,
     load_data_fashion_mnist,
+    load_data_segmentation,
     sgd,
     synthetic_data,
     train_ch3,
@@ -21,9 +22,11 @@ from d2lloader.mxnet.helpers import (
     try_gpu,
 )
 from d2lloader.mxnet.loader import DataLoader
+from d2lloader.mxnet.module_iter import DataLoaderIter
 
 __all__ = [
     "DataLoader",
+    "DataLoaderIter",
     "data_iter",
     "evaluate_accuracy",
     "get_data_ch7",
@@ -31,6 +34,7 @@ __all__ = [
     "linreg",
     "load_array",
     "load_data_fashion_mnist",
+    "load_data_segmentation",
     "sgd",
     "synthetic_data",
     "train_ch3",

@@ -5,7 +5,7 @@ from typing import Any
 
 from d2lloader.arrays import Array
 from d2lloader.mxnet.framework import Gluon
-from d2lloader.training import classification, data, model, regression
+from d2lloader.training import classification, data, model, regression, segmentation
 from d2lloader.training.history import History
 
 _framework = Gluon()
@@ -17,6 +17,7 @@ get_data_ch11 = _framework.bind(data.get_data_ch11)
 linreg = _framework.bind(model.linreg)
 load_array = _framework.bind(data.load_array)
 load_data_fashion_mnist = _framework.bind(data.load_data_fashion_mnist)
+load_data_segmentation = _framework.bind(segmentation.load_data_segmentation)
 sgd = _framework.bind(model.sgd)
 synthetic_data = _framework.bind(data.synthetic_data)
 train_ch3 = _framework.bind(classification.train_ch3)

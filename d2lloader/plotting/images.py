@@ -27,7 +27,7 @@ def show_images(
     shape: tuple[int, ...] = getattr(imgs, "shape", ())
     if len(shape) == 3 and shape[2] in (1, 3, 4) and shape[1] > 4:
         raise ValueError(f"an array of shape {tuple(shape)} is one image. Pass [image].")
-    images = [_drawable(image) for _, image in zip(range(num_rows * num_cols), imgs)]
+    images = [drawable(image) for _, image in zip(range(num_rows * num_cols), imgs)]
     if titles is not None and len(titles) < len(images):
         raise ValueError(f"there are {len(images)} images but {len(titles)} titles. Pass one each.")
     axes = new_figure(num_rows, num_cols, size=(num_cols * scale, num_rows * scale)).ravel()
@@ -40,7 +40,7 @@ def show_images(
     return axes
 
 
-def _drawable(image: Any) -> np.ndarray:
+def drawable(image: Any) -> np.ndarray:
     pixels = to_numpy(image)
     if pixels.ndim == 3 and pixels.shape[2] not in (1, 3, 4) and pixels.shape[0] in (1, 3, 4):
         pixels = pixels.transpose(1, 2, 0)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sized
 from typing import Any
 
 from d2lloader.arrays import is_array, to_numpy
+from d2lloader.sampling.balanced import WeightedRandomSampler
 from d2lloader.sampling.batches import BatchSampler, Plan, Plans, count_of, plan_of
 from d2lloader.sampling.indices import claimed_length
 from d2lloader.sampling.ranks import Share
@@ -32,6 +33,10 @@ class Planner:
         chosen = batch_sampler if sampler is None else sampler
         _check_dataset(dataset, needs_length=chosen is None)
         _check_sampler(chosen, share)
+        if isinstance(sampler, Plans) and batch_size is not None:
+            raise TypeError("this sampler yields whole batches. Pass it as batch_sampler=.")
+        if isinstance(sampler, WeightedRandomSampler):
+            sampler._check_length(claimed_length(dataset))
         if sampler is not None and shuffle:
             raise ValueError(
                 "sampler and shuffle=True both choose the order. Leave out shuffle, and use a "

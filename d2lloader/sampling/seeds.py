@@ -5,7 +5,7 @@ import numpy as np
 from d2lloader.mistakes import whole_number
 
 # What a stream is for: the first part of its key. Changing a value changes every seeded run.
-ORDER, FETCH, WEIGHTS, DATA, READ, WORKER = range(6)
+ORDER, FETCH, WEIGHTS, DATA, READ, WORKER, AUGMENT, SPLIT = range(8)
 
 
 def stream(seed: int, *key: int) -> np.random.Generator:

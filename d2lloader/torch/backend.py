@@ -16,13 +16,17 @@ class TorchBackend(Backend):
     lists_are_fields = True
 
     def __init__(self, worker_init_fn: Callable[[int], Any] | None = None) -> None:
-        self.worker_init_fn = worker_init_fn
+        self.worker_init_fn, self.default_dtype = worker_init_fn, torch.get_default_dtype()
+
+    def snapshot(self) -> Backend:
+        return TorchBackend(self.worker_init_fn)
 
     def draw_seed(self, generator: torch.Generator | None = None) -> int:
         device = "cpu" if generator is None else generator.device
         return int(torch.randint(2**53, (), generator=generator, device=device))
 
     def start_process(self, dataset: Any, number: int, count: int, seed: int) -> None:
+        torch.set_default_dtype(self.default_dtype)
         # torch has no public way to say what get_worker_info() should return.
         worker._worker_info = worker.WorkerInfo(
             id=number, num_workers=count, seed=seed, dataset=dataset
@@ -57,4 +61,4 @@ class TorchBackend(Backend):
 
     def move(self, field: Any, device: Any) -> Any:
         field = self.convert(field)
-        return field.to(device) if hasattr(field, "to") else field
+        return field.to(device) if callable(getattr(field, "to", None)) else field

@@ -17,7 +17,7 @@ class Cuda:
         self.device, self.side = device, torch.cuda.Stream(device)
 
     def pinned(self, size: int) -> torch.Tensor:
-        return torch.empty(size, dtype=torch.uint8, pin_memory=True)
+        return torch.empty(size, dtype=torch.uint8, device="cpu", pin_memory=True)
 
     def start_copy(self, pinned: torch.Tensor) -> torch.Tensor:
         with torch.cuda.stream(self.side):
@@ -82,7 +82,7 @@ class Staging:
         def send(value: Any) -> Any:
             value = convert(value)
             if not _can_stage(value):
-                return value.to(self.cuda.device) if hasattr(value, "to") else value
+                return value.to(self.cuda.device) if callable(getattr(value, "to", None)) else value
             tensors.append(self.cuda.start_copy(self._fill(slot, len(tensors), value)))
             return tensors[-1]
 

@@ -109,9 +109,14 @@ def load_data_fashion_mnist(
         ArrayDataset(images, labels.astype(framework.label_dtype)).transform_first(steps)
         for _, (images, labels) in read_splits(root, [True, False], sample)
     )
-    only_training = ("shuffle", "sampler", "last_batch", "drop_last", "even_shards")
-    shared = {name: value for name, value in options.items() if name not in only_training}
     return (
         framework.loader(train, batch_size, **{"shuffle": "sampler" not in options, **options}),
-        framework.loader(test, batch_size, even_shards=False, **shared),
+        framework.loader(test, batch_size, **for_evaluation(options)),
     )
+
+
+def for_evaluation(options: dict[str, Any]) -> dict[str, Any]:
+    """A training loader's keywords, changed so that every sample comes exactly once, in order."""
+    only_training = ("shuffle", "sampler", "last_batch", "drop_last")
+    shared = {name: value for name, value in options.items() if name not in only_training}
+    return {**shared, "even_shards": False}

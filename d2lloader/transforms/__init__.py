@@ -1,7 +1,42 @@
 """What happens to pixels. Names and argument order are torchvision's; images are H×W×C arrays."""
 
+from d2lloader.transforms.colour import BilateralBlur, ColorJitter, GaussianBlur, Grayscale
 from d2lloader.transforms.compose import Compose
-from d2lloader.transforms.geometry import Resize
+from d2lloader.transforms.geometry import (
+    CenterCrop,
+    RandomCrop,
+    RandomHorizontalFlip,
+    RandomResizedCrop,
+    RandomRotation,
+    RandomScaleCrop,
+    RandomVerticalFlip,
+    Resize,
+    ResizeHeight,
+    ResizeLongSide,
+)
+from d2lloader.transforms.joint import Joint, RelaxBoundaries
 from d2lloader.transforms.pixels import Normalize, ToTensor
+from d2lloader.transforms.randaugment import RandAugment
 
-__all__ = ["Compose", "Normalize", "Resize", "ToTensor"]
+__all__ = [
+    "BilateralBlur",
+    "CenterCrop",
+    "ColorJitter",
+    "Compose",
+    "GaussianBlur",
+    "Grayscale",
+    "Joint",
+    "Normalize",
+    "RandAugment",
+    "RandomCrop",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomScaleCrop",
+    "RandomVerticalFlip",
+    "RelaxBoundaries",
+    "Resize",
+    "ResizeHeight",
+    "ResizeLongSide",
+    "ToTensor",
+]

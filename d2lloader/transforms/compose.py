@@ -27,3 +27,10 @@ class Compose:
 
     def _parts(self) -> list[Any]:
         return self.transforms
+
+
+def flatten(step: Any) -> list[Any]:
+    """The steps of nested Composes, in one list."""
+    if type(step) is Compose:
+        return [inner for part in step.transforms for inner in flatten(part)]
+    return [step]

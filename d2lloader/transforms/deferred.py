@@ -9,7 +9,7 @@ import numpy as np
 
 from d2lloader.datasets.base import Subset, Transformed
 from d2lloader.transforms.base import Transform
-from d2lloader.transforms.compose import Compose
+from d2lloader.transforms.compose import Compose, flatten
 from d2lloader.transforms.pixels import Normalize, ToTensor
 
 
@@ -37,7 +37,7 @@ def defer(dataset: Any) -> tuple[Any, KeepBytes | None]:
     source = dataset
     steps: list[Any] = []
     while type(source) is Transformed and source.first_only == dataset.first_only:
-        steps[:0] = _flatten(source.fn)
+        steps[:0] = flatten(source.fn)
         source = source.dataset
         kinds = list(map(type, steps))
         for ending in [ToTensor], [ToTensor, Normalize]:
@@ -48,9 +48,3 @@ def defer(dataset: Any) -> tuple[Any, KeepBytes | None]:
         if kinds != [Normalize]:
             break
     return dataset, None
-
-
-def _flatten(step: Any) -> list[Any]:
-    if type(step) is Compose:
-        return [inner for part in step.transforms for inner in _flatten(part)]
-    return [step]

@@ -1,44 +1,194 @@
-"""Transforms that move pixels."""
+"""Transforms that move pixels. Each works on an image alone, and on its mask too inside `Joint`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import to_numpy
 from d2lloader.mistakes import whole_number
-from d2lloader.transforms.base import Transform
+from d2lloader.transforms.base import PerImage, between, checked_range, checked_size
+from d2lloader.transforms.canvas import Canvas
 
-MAX_PIXELS = 2**28
+Size = int | Sequence[int]
 
 
-class Resize(Transform):
+class Geometric(PerImage):
+    """Given the same draws, `_move` does the same to an image and to a mask."""
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        raise NotImplementedError
+
+    def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        return self._move(image, draws, Canvas())
+
+
+class Resize(Geometric):
     """Resize to (height, width), or so that the shorter side is `size`. Bilinear, antialiased.
 
     >>> Resize(4)(np.zeros((2, 3, 1), dtype=np.uint8)).shape
     (4, 6, 1)
     """
 
-    def __init__(self, size: int | Sequence[int]) -> None:
-        sides = size if isinstance(size, tuple | list) else [size]
-        if len(sides) not in (1, 2):
-            raise ValueError(f"size is {size!r}. Pass one number, or (height, width).")
-        self.size = tuple(whole_number("size", side, minimum=1) for side in sides)
-        if self.size[0] * self.size[-1] > MAX_PIXELS:
-            raise ValueError(f"size is {size!r}. Pass one of at most {MAX_PIXELS:,} pixels.")
+    def __init__(self, size: Size) -> None:
+        self.size = checked_size(size)
 
-    def _apply_to_batch(self, images: Any) -> np.ndarray:
-        from PIL import Image
+    def _fixed_side(self, height: int, width: int) -> int:
+        return min(height, width)
 
-        images = to_numpy(images)
-        source = self._byte_images(images)
-        count, height, width, channels = source.shape
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
         if len(self.size) == 2:
-            height, width = self.size
-        else:
-            height, width = (self.size[0] * side // min(height, width) for side in (height, width))
-        resized = np.empty((count, height, width, channels), dtype=np.uint8)
-        for index, channel in np.ndindex(count, channels):
-            plane = Image.fromarray(source[index, :, :, channel])
-            resized[index, :, :, channel] = plane.resize((width, height), Image.Resampling.BILINEAR)
-        return resized if images.ndim == 4 else resized[..., 0]
+            return canvas.resize(pixels, *self.size)
+        fixed = self._fixed_side(*pixels.shape[:2])
+        return canvas.resize(pixels, *(self.size[0] * side // fixed for side in pixels.shape[:2]))
+
+
+class ResizeHeight(Resize):
+    """Resize to a height of `size`, keeping the proportions."""
+
+    def _fixed_side(self, height: int, width: int) -> int:
+        return height
+
+
+class ResizeLongSide(Resize):
+    """Resize so that the longer side is `size`, keeping the proportions."""
+
+    def _fixed_side(self, height: int, width: int) -> int:
+        return max(height, width)
+
+
+class CenterCrop(Geometric):
+    """Cut out the middle. An image that is too small is padded evenly."""
+
+    def __init__(self, size: Size) -> None:
+        self.size = _both_sides(size)
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        spare = [have - want for have, want in zip(pixels.shape, self.size)]
+        top, left = (
+            round(s / 2) if s >= 0 else -(-s // 2) for s in spare
+        )  # torchvision's rounding
+        return canvas.crop(pixels, top, left, *self.size)
+
+
+class RandomCrop(Geometric):
+    """Pad every side by `padding`, and cut out a random part.
+
+    An image that is still too small is an error, unless `pad_if_needed` is set.
+    """
+
+    _draws = 2
+
+    def __init__(self, size: Size, padding: int = 0, pad_if_needed: bool = False) -> None:
+        self.size, self.pad_if_needed = _both_sides(size), pad_if_needed
+        self.padding = whole_number("padding", padding, minimum=0)
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        return self._crop(pixels, draws, canvas, canvas.focus)
+
+    def _crop(
+        self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas, focus: Any
+    ) -> np.ndarray:
+        starts = []
+        for axis, (have, want) in enumerate(zip(pixels.shape, self.size)):
+            low, high = -self.padding, have + self.padding - want
+            if high < low and not self.pad_if_needed:
+                raise ValueError(
+                    f"cannot crop {self.size} from an image of {pixels.shape[:2]}. "
+                    "Resize it first, or pass pad_if_needed=True."
+                )
+            low, high = sorted([low, high])
+            if focus is not None:
+                low, high = max(low, focus[axis] - want + 1), min(high, focus[axis])
+            starts.append(low + int(draws[axis] * (high - low + 1)))
+        return canvas.crop(pixels, starts[0], starts[1], *self.size)
+
+
+class RandomScaleCrop(RandomCrop):
+    """Scale by a random factor, then cut out a random part, padding where the image falls short."""
+
+    _draws = 3
+
+    def __init__(self, size: Size, scale: tuple[float, float] = (0.5, 2.0)) -> None:
+        super().__init__(size, pad_if_needed=True)
+        self.scale = checked_range("scale", scale, 0.001, 1000)
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        factor = between(self.scale, draws[2])
+        scaled = canvas.resize(pixels, *(int(side * factor) for side in pixels.shape[:2]))
+        sides = zip(canvas.focus or (), scaled.shape, pixels.shape)
+        focus = [int((at + 0.5) * new / old) for at, new, old in sides]
+        return self._crop(scaled, draws, canvas, focus or None)
+
+
+class RandomResizedCrop(Geometric):
+    """Cut out a random share `scale` of the area, with width ÷ height in `ratio`, and resize it."""
+
+    _draws = 22  # a corner, and ten tries at a box that fits
+
+    def __init__(
+        self,
+        size: Size,
+        scale: tuple[float, float] = (0.08, 1.0),
+        ratio: tuple[float, float] = (3 / 4, 4 / 3),
+    ) -> None:
+        self.size = _both_sides(size)
+        self.scale = checked_range("scale", scale, 0, 1)
+        self.ratio = checked_range("ratio", ratio, 0.001, 1000)
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        top, left, height, width = self._box(pixels.shape[0], pixels.shape[1], draws.tolist())
+        return canvas.resize(pixels[top : top + height, left : left + width], *self.size)
+
+    def _box(self, rows: int, columns: int, draws: list[float]) -> tuple[int, int, int, int]:
+        low, high = self.ratio
+        for for_area, for_ratio in zip(draws[2::2], draws[3::2]):
+            area = rows * columns * between(self.scale, for_area)
+            ratio = low * (high / low) ** for_ratio  # so that wide and tall are equally likely
+            height, width = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
+            if 0 < height <= rows and 0 < width <= columns:
+                top, left = draws[0] * (rows - height + 1), draws[1] * (columns - width + 1)
+                return int(top), int(left), height, width
+        height, width = min(rows, round(columns / low) or 1), min(columns, round(rows * high) or 1)
+        return (rows - height) // 2, (columns - width) // 2, height, width
+
+
+class RandomHorizontalFlip(Geometric):
+    """Mirror left to right, with probability `p`."""
+
+    _draws, _axis = 1, 1
+
+    def __init__(self, p: float = 0.5) -> None:
+        self.p = checked_range("p", p, 0, 1)[0]
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        return np.flip(pixels, self._axis) if draws[0] < self.p else pixels
+
+
+class RandomVerticalFlip(RandomHorizontalFlip):
+    """Turn upside down, with probability `p`."""
+
+    _axis = 0
+
+
+class RandomRotation(Geometric):
+    """Turn anticlockwise by up to `degrees` either way, or by an angle within (low, high)."""
+
+    _draws = 1
+
+    def __init__(self, degrees: float | tuple[float, float]) -> None:
+        ends = degrees if isinstance(degrees, tuple | list) else (-degrees, degrees)
+        self.degrees = checked_range("degrees", ends, -360, 360)
+
+    def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
+        return canvas.warp(pixels, rotation(between(self.degrees, draws[0])))
+
+
+def rotation(degrees: float) -> tuple[float, ...]:
+    cos, sin = (round(f(math.radians(degrees)), 15) for f in (math.cos, math.sin))
+    return cos, -sin, 0, sin, cos, 0
+
+
+def _both_sides(size: Size) -> tuple[int, int]:
+    sides = checked_size(size)
+    return sides[0], sides[-1]

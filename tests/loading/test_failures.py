@@ -285,3 +285,41 @@ def test_skip_keeps_the_ranks_in_step_unless_the_shards_are_exact():
 def test_skip_does_not_hide_a_batch_that_cannot_be_stacked():
     with pytest.raises(ValueError, match="cannot stack"):
         list(DataLoader([np.zeros(1), np.zeros(2)], 2, on_error="skip"))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"worker_type": "thread", "num_workers": 1}, {"num_workers": 1}]
+)
+def test_an_epoch_goes_on_after_an_error_that_is_caught(options):
+    loader = DataLoader(corrupt({2}), 2, **options)
+    batches = iter(loader)
+    next(batches)
+    with pytest.raises(ValueError, match="sample 2"):
+        next(batches)
+    assert loader.state_dict()["position"] == 1
+    assert values(batches) == [[4, 5], [6, 7]]
+
+
+def test_an_interrupted_epoch_does_not_pass_for_a_finished_one():
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    batches = iter(DataLoader(ArrayDataset([1, 2]).transform(interrupt)))
+    with pytest.raises(KeyboardInterrupt):
+        next(batches)
+    with pytest.raises(RuntimeError, match="was interrupted"):
+        next(batches)
+
+
+def test_an_error_does_not_keep_a_dropped_loaders_workers_alive():
+    code = """
+        import gc, os, psutil, d2lloader
+        gc.disable()
+        dataset = d2lloader.ArrayDataset([1, 2]).transform(lambda _: {}[os.getpid()])
+        try:
+            list(d2lloader.DataLoader(dataset, num_workers=1))
+        except KeyError as error:
+            pid = int(error.args[0].split()[-1])
+        print(psutil.pid_exists(pid))
+    """
+    assert run_python(code) == "False\n"

@@ -293,3 +293,13 @@ def test_abandoned_iterators_and_kept_batches_use_up_nothing(kind):
         assert counts() == idle, (counts(), idle)
     """
     assert run_python(code, kind) == ""
+
+
+def test_a_function_imported_from_a_global_generator_is_seeded_too():
+    from random import randrange
+
+    from numpy.random import randint
+
+    dataset = mapped(lambda _: np.array([randint(10**9), randrange(10**9)]), 4)
+    inline = values(DataLoader(dataset, seed=0))
+    assert values(DataLoader(dataset, seed=0, num_workers=2)) == inline

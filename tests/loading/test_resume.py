@@ -153,3 +153,11 @@ def test_a_state_that_is_damaged_or_newer_is_refused_and_changes_nothing():
         with pytest.raises(ValueError, match=message):
             loader.load_state_dict(state)
     assert loader.state_dict() == good
+
+
+def test_a_rank_refuses_what_another_rolled_over():
+    options = {"sampler": list(range(10)), "last_batch": "rollover", "world_size": 2}
+    first, second = (DataLoader(range(10), 2, rank=rank, **options) for rank in (0, 1))
+    list(first)
+    with pytest.raises(ValueError, match="a state on each rank"):
+        second.load_state_dict(first.state_dict())

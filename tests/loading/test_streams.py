@@ -82,9 +82,10 @@ def test_an_error_names_its_place_in_the_stream():
         list(DataLoader(1 / (2 - k) for k in range(5)))
 
 
-def test_an_empty_stream_warns():
+@pytest.mark.parametrize("options", [{}, {"rank": 0, "world_size": 2}])
+def test_an_empty_stream_warns(options):
     with pytest.warns(UserWarning, match="no batches"):
-        assert list(DataLoader(Counting(0))) == []
+        assert list(DataLoader(Counting(0), **options)) == []
 
 
 def test_a_pass_that_lost_its_reader_is_an_error_and_not_wrong_data():

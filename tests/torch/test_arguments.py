@@ -2,7 +2,8 @@
 
 import inspect
 import os
-from dataclasses import dataclass
+from collections import namedtuple
+from dataclasses import dataclass, field
 
 import numpy as np
 import psutil
@@ -152,3 +153,31 @@ def test_device_reaches_what_a_collate_fn_builds():
     [batch] = d2l.DataLoader(range(2), 2, collate_fn=collate, device="meta")
     assert batch.rows.is_meta and batch.packed.data.is_meta
     assert batch.packed.batch_sizes.tolist() == [1, 1]  # which must stay on the CPU
+
+
+def test_a_field_or_a_method_called_to_does_not_hide_a_batchs_arrays():
+    @dataclass
+    class Movable:
+        rows: np.ndarray
+        mask: np.ndarray = field(init=False)
+
+        def to(self, device):
+            raise AssertionError("its fields are moved one by one")
+
+    sample = Movable(np.zeros(2))
+    sample.mask = np.ones(2)
+    [[moved, edge]] = d2l.DataLoader(
+        [(sample, namedtuple("Edge", "to")(np.ones(1)))], None, device="meta"
+    )
+    assert moved.rows.is_meta and moved.mask.is_meta and edge.to.is_meta
+    next(iter(d2l.DataLoader([sample], None))).rows += 1
+    assert not sample.rows.any()
+
+
+def test_a_worker_has_the_callers_default_dtype(request):
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(torch.float64)
+    [batch] = d2l.DataLoader(
+        d2l.ArrayDataset([1]).transform(lambda _: torch.ones(1)), num_workers=1
+    )
+    assert batch.dtype == torch.float64

@@ -1,0 +1,108 @@
+"""Divide a dataset into parts that share no sample (lesson 9)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arrays import to_numpy
+from d2lloader.datasets.base import Dataset, Subset, Transformed
+from d2lloader.datasets.concat import ConcatDataset
+from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.mistakes import warn, whole_number
+from d2lloader.sampling.balanced import group_by_class
+from d2lloader.sampling.indices import Indices
+from d2lloader.sampling.seeds import SPLIT, stream
+
+
+def random_split(dataset: Any, sizes: Sequence[float], *, seed: int = 0) -> list[Dataset]:
+    """Random parts, of the given shares or numbers of samples. Each has `.indices`.
+
+    The seed is fixed by default, so that a validation set stays the same from run to run.
+
+    >>> [len(part) for part in random_split(range(10), [0.7, 0.2, 0.1])]
+    [7, 2, 1]
+    """
+    order = _rng(seed).permutation(len(dataset))
+    parts = np.split(order, np.cumsum(_counts(sizes, len(dataset)))[:-1])
+    return [Subset(dataset, np.sort(part)) for part in parts]
+
+
+def stratified_split(
+    dataset: Any, sizes: Sequence[float], *, labels: Any = None, seed: int = 0
+) -> list[Dataset]:
+    """Like `random_split`, with each class in the same proportion in every part.
+
+    `labels` is needed only if the dataset has no `.labels` or `.targets`.
+    """
+    order, counts = _class_by_class(dataset, labels, seed, len(sizes)), _counts(sizes, len(dataset))
+    # Spread each part's places evenly along the order, and so evenly through every class.
+    places = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
+    owners = np.repeat(np.arange(len(counts)), counts)[np.argsort(places, kind="stable")]
+    return [Subset(dataset, np.sort(order[owners == part])) for part in range(len(counts))]
+
+
+def stratified_kfold(
+    dataset: Any, k: int = 10, *, labels: Any = None, seed: int = 0
+) -> list[tuple[Dataset, Dataset]]:
+    """`k` pairs of (training, validation), in which every sample is validated on exactly once."""
+    if whole_number("k", k, minimum=2) > len(dataset):
+        raise ValueError(f"k is {k}, but there are only {len(dataset)} samples. Use fewer folds.")
+    fold = np.empty(len(dataset), dtype=np.int64)
+    fold[_class_by_class(dataset, labels, seed, k)] = np.arange(len(dataset)) % k
+    return [
+        (Subset(dataset, np.flatnonzero(fold != n)), Subset(dataset, np.flatnonzero(fold == n)))
+        for n in range(k)
+    ]
+
+
+def labels_of(dataset: Any) -> np.ndarray:
+    """A dataset's labels, without reading its samples. It sees through subsets and transforms.
+
+    >>> labels_of(ArrayDataset([0.5, 1.5, 2.5], [7, 8, 9]).subset([2, 0])).tolist()
+    [9, 7]
+    """
+    for name in "labels", "targets":
+        if getattr(dataset, name, None) is not None:
+            return to_numpy(getattr(dataset, name))
+    if hasattr(dataset, "dataset") and hasattr(dataset, "indices"):  # our Subset, or torch's
+        return labels_of(dataset.dataset)[to_numpy(dataset.indices)]
+    if isinstance(dataset, Transformed) and dataset.first_only:
+        return labels_of(dataset.dataset)
+    if isinstance(dataset, ConcatDataset):
+        return np.concatenate(list(map(labels_of, dataset.datasets)))
+    if type(dataset) is ArrayDataset and len(dataset.arrays) == 2:
+        return to_numpy(dataset.arrays[1])
+    raise TypeError(f"cannot tell the labels of this {type(dataset).__name__}. Pass them yourself.")
+
+
+def _rng(seed: int) -> np.random.Generator:
+    return stream(whole_number("seed", seed, minimum=0), SPLIT)
+
+
+def _class_by_class(dataset: Any, labels: Any, seed: int, parts: int) -> Indices:
+    labels = labels_of(dataset) if labels is None else to_numpy(labels)
+    if len(labels) != len(dataset):
+        raise ValueError(
+            f"there are {len(labels)} labels for {len(dataset)} samples. Pass one each."
+        )
+    groups, rng = group_by_class(labels), _rng(seed)
+    if (smallest := min(map(len, groups))) < parts:
+        warn(f"a class has only {smallest} sample(s), so some of the {parts} parts will lack it.")
+    return np.concatenate([rng.permutation(group) for group in groups])
+
+
+def _counts(sizes: Sequence[float], total: int) -> np.ndarray:
+    exact = np.array(sizes, dtype=float).reshape(-1)
+    if math.isclose(exact.sum(), 1):  # 0.7 + 0.2 + 0.1 is not exactly 1
+        exact = np.round(exact * total, 6)
+    elif exact.sum() != total or (exact % 1).any():
+        raise ValueError(f"sizes is {sizes}. Pass shares that add up to 1, or counts to {total}.")
+    counts = exact.astype(np.int64)
+    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+    if counts.min() < 1:
+        raise ValueError(
+            f"sizes is {sizes}, which leaves a part of {total} samples empty. Enlarge it."
+        )
+    return counts

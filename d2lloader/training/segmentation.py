@@ -1,0 +1,57 @@
+"""The usual loaders for training a segmentation model, in one call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from d2lloader.datasets.base import Transformed, inherited
+from d2lloader.datasets.class_uniform import ClassUniform
+from d2lloader.loading.loader import DataLoader
+from d2lloader.training.data import for_evaluation
+from d2lloader.training.framework import Framework
+from d2lloader.transforms import (
+    ColorJitter,
+    Joint,
+    Normalize,
+    RandomHorizontalFlip,
+    RandomScaleCrop,
+    ToTensor,
+)
+
+
+def load_data_segmentation(
+    framework: Framework,
+    train: Any,
+    validation: Any,
+    batch_size: int,
+    crop_size: int | Sequence[int],
+    *,
+    scale: tuple[float, float] = (0.5, 2.0),
+    jitter: float = 0.25,
+    mean: Sequence[float] = (0.485, 0.456, 0.406),
+    std: Sequence[float] = (0.229, 0.224, 0.225),
+    validation_batch_size: int = 1,
+    **options: Any,
+) -> tuple[DataLoader, DataLoader]:
+    """A training and a validation loader over two datasets of (image, mask).
+
+    Training samples are shuffled, scaled, cropped, flipped and colour-jittered, and a short last
+    batch is dropped. `train` may be a `ClassUniform`. Validation images come whole, each exactly
+    once. Other keywords, such as `distributed=True`, go to the loaders.
+    """
+    finish = [ToTensor(), Normalize(mean, std)]
+    colours = ColorJitter(jitter, jitter, jitter, min(jitter, 0.5))
+    augment = [RandomScaleCrop(crop_size, scale), RandomHorizontalFlip(), colours, *finish]
+
+    def transformed(dataset: Any, steps: list[Any]) -> Transformed:
+        ignore_index = inherited(dataset, "ignore_index")
+        joint = Joint(steps, 255 if ignore_index is None else ignore_index)
+        return Transformed(dataset, joint, first_only=False)
+
+    order = {"sampler": train.sampler} if isinstance(train, ClassUniform) else {"shuffle": True}
+    training = {**order, "last_batch": "discard", **options}
+    return (
+        framework.loader(transformed(train, augment), batch_size, **training),
+        framework.loader(
+            transformed(validation, finish), validation_batch_size, **for_evaluation(options)
+        ),
+    )

@@ -1,0 +1,126 @@
+"""Transforms that change an image's colours or sharpness, and leave it as bytes."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from d2lloader.mistakes import whole_number
+from d2lloader.transforms.base import PerImage, between, checked_range, in_pillow
+
+Range = float | tuple[float, float]
+
+
+class Grayscale(PerImage):
+    """Convert to grey, with one channel or with three equal ones."""
+
+    def __init__(self, num_output_channels: int = 1) -> None:
+        if num_output_channels not in (1, 3):
+            raise ValueError(f"num_output_channels is {num_output_channels!r}. Pass 1 or 3.")
+        self.num_output_channels = num_output_channels
+
+    def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        grey = in_pillow(grey_or_rgb(self, image), lambda pixels: pixels.convert("L"))
+        return np.repeat(grey.reshape(*image.shape[:2], 1), self.num_output_channels, axis=2)
+
+
+class ColorJitter(PerImage):
+    """Scale brightness, contrast and saturation by 1 ± each strength, and shift the hue by ± `hue`.
+
+    The four are applied in a random order. Any of them may be given as (low, high).
+    """
+
+    _draws = 8
+
+    def __init__(
+        self, brightness: Range = 0, contrast: Range = 0, saturation: Range = 0, hue: Range = 0
+    ) -> None:
+        def factors(name: str, value: Any) -> tuple[float, float]:
+            ends = value if isinstance(value, tuple | list) else (max(0, 1 - value), 1 + value)
+            return checked_range(name, ends, 0, 100)
+
+        self.brightness = factors("brightness", brightness)
+        self.contrast = factors("contrast", contrast)
+        self.saturation = factors("saturation", saturation)
+        self.hue = checked_range(
+            "hue", hue if isinstance(hue, tuple | list) else (-hue, hue), -0.5, 0.5
+        )
+
+    def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        changes = [
+            partial(enhance, "Brightness", between(self.brightness, draws[0])),
+            partial(enhance, "Contrast", between(self.contrast, draws[1])),
+            partial(enhance, "Color", between(self.saturation, draws[2])),
+            partial(_shift_hue, between(self.hue, draws[3])),
+        ]
+
+        def jitter(pixels: Any) -> Any:
+            for k in np.argsort(draws[4:]):
+                pixels = changes[k](pixels)
+            return pixels
+
+        return in_pillow(grey_or_rgb(self, image), jitter)
+
+
+class GaussianBlur(PerImage):
+    """Blur over an odd `kernel_size`, with a deviation drawn from `sigma`."""
+
+    _draws = 1
+
+    def __init__(self, kernel_size: int, sigma: Range = (0.1, 2.0)) -> None:
+        self.kernel_size = _odd(kernel_size)
+        self.sigma = checked_range("sigma", sigma, 0.001, 1000)
+
+    def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        import cv2
+
+        kernel, sigma = (self.kernel_size, self.kernel_size), between(self.sigma, draws[0])
+        return cv2.GaussianBlur(np.ascontiguousarray(image), kernel, sigma).reshape(image.shape)
+
+
+class BilateralBlur(PerImage):
+    """Blur, but not across edges: differences well above `sigma`, as a share of 255, survive."""
+
+    _draws = 1
+
+    def __init__(self, kernel_size: int = 5, sigma: Range = (0.05, 0.75)) -> None:
+        self.kernel_size = _odd(kernel_size)
+        self.sigma = checked_range("sigma", sigma, 0.001, 1)
+
+    def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        import cv2
+
+        pixels, size = np.ascontiguousarray(grey_or_rgb(self, image)), self.kernel_size
+        sigma = 255 * between(self.sigma, draws[0])
+        return cv2.bilateralFilter(pixels, size, sigma, size / 3).reshape(image.shape)
+
+
+def grey_or_rgb(step: PerImage, image: np.ndarray) -> np.ndarray:
+    if image.shape[2] not in (1, 3):
+        raise ValueError(
+            f"{type(step).__name__} takes 1 or 3 channels, as the last axis, but got an image of "
+            f"shape {image.shape}. Drop any alpha channel, and keep channels last."
+        )
+    return image
+
+
+def enhance(what: str, factor: float, pixels: Any) -> Any:
+    from PIL import ImageEnhance
+
+    return pixels if factor == 1 else getattr(ImageEnhance, what)(pixels).enhance(factor)
+
+
+def _shift_hue(turns: float, pixels: Any) -> Any:
+    from PIL import Image
+
+    if not turns or pixels.mode == "L":
+        return pixels
+    hue, *rest = pixels.convert("HSV").split()
+    hue = hue.point(lambda value: (value + int(turns * 255)) % 256)
+    return Image.merge("HSV", [hue, *rest]).convert("RGB")
+
+
+def _odd(kernel_size: int) -> int:
+    if whole_number("kernel_size", kernel_size, minimum=1) % 2 == 0 or kernel_size > 999:
+        raise ValueError(f"kernel_size is {kernel_size}. Pass an odd number below 1,000.")
+    return kernel_size

@@ -1,0 +1,105 @@
+"""Transforms of an image together with its mask (lesson 8)."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arrays import to_numpy
+from d2lloader.mistakes import whole_number
+from d2lloader.sampling.draws import uniforms
+from d2lloader.transforms.base import Transform
+from d2lloader.transforms.canvas import Canvas
+from d2lloader.transforms.compose import flatten
+from d2lloader.transforms.geometry import Geometric, RandomCrop
+
+
+class Joint:
+    """Apply steps to `(image, mask)`, with one draw for both. Use it with `dataset.transform`.
+
+    Steps that move pixels move the mask too, by nearest neighbour, and pad it with `ignore_index`.
+    Our other steps change the image alone. The mask comes out as int64.
+
+    >>> from d2lloader.transforms import CenterCrop
+    >>> Joint([CenterCrop((1, 3))])(np.zeros((1, 1, 3), np.uint8), np.array([[7]]))[1].tolist()
+    [[255, 7, 255]]
+    """
+
+    def __init__(self, transforms: Iterable[Any], ignore_index: int = 255) -> None:
+        self.transforms = [inner for step in transforms for inner in flatten(step)]
+        self.ignore_index = whole_number("ignore_index", ignore_index, minimum=-(2**31))
+        for step in self.transforms:
+            if not isinstance(step, Transform):
+                raise TypeError(
+                    f"Joint cannot tell whether {step!r} moves pixels, so the mask could be left "
+                    "behind. If it changes only colours, apply it with transform_first."
+                )
+
+    def __call__(self, image: Any, mask: Any = None, focus: Any = None) -> tuple[Any, np.ndarray]:
+        """`focus` is a (row, column) that the first crop must contain, as `ClassUniform` gives."""
+        image, mask = to_numpy(image), _checked_mask(mask, np.shape(image)[:2])
+        moves = [step for step in self.transforms if isinstance(step, Geometric)]
+        if focus is not None and not (moves and isinstance(moves[0], RandomCrop)):
+            raise ValueError("to crop around a class, start with RandomScaleCrop or RandomCrop.")
+        for step in self.transforms:
+            if not isinstance(step, Geometric):
+                image = step(image)
+                continue
+            draws = uniforms(1, step._draws)[0]
+            image = step._move(step._byte_images(image[None])[0], draws, Canvas(focus=focus))
+            mask = step._move(mask, draws, Canvas(True, self.ignore_index, focus))
+            focus = None
+        return np.ascontiguousarray(image), np.ascontiguousarray(mask, dtype=np.int64)
+
+    def _parts(self) -> list[Any]:
+        return self.transforms
+
+
+def _checked_mask(mask: Any, size: tuple[int, ...]) -> np.ndarray:
+    if mask is None:
+        raise TypeError("Joint needs the mask too. Use dataset.transform, not transform_first.")
+    mask = to_numpy(mask)
+    if mask.dtype.kind not in "biu" or mask.shape != size:
+        raise ValueError(
+            f"the mask is {mask.dtype} of shape {mask.shape}, and the image is {size}. "
+            "Pass one whole-number label for each pixel, and keep the image's channels last."
+        )
+    return mask.astype(np.int32, copy=False)  # so that ignore_index fits
+
+
+class RelaxBoundaries:
+    """Turn `(image, mask)` into `(image, labels)`, where pixels near an edge have several.
+
+    `labels` is uint8 of shape (num_classes + 1, H, W), and its last plane means "ignore". A pixel
+    is marked with every class within `radius`; beyond the image counts as ignore. The pixels of
+    `strict_classes` keep only their own.
+
+    >>> RelaxBoundaries(2)(None, np.array([[0, 0, 1, 1]]))[1][:2, 0].tolist()
+    [[1, 1, 1, 0], [0, 1, 1, 1]]
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        radius: int = 1,
+        ignore_index: int = 255,
+        strict_classes: Sequence[int] = (),
+    ) -> None:
+        self.num_classes = whole_number("num_classes", num_classes, minimum=1)
+        self.radius = whole_number("radius", radius, minimum=0)
+        self.ignore_index, self.strict_classes = ignore_index, list(strict_classes)
+
+    def __call__(self, image: Any, mask: Any) -> tuple[Any, np.ndarray]:
+        mask, ignore = to_numpy(mask).astype(np.int64), self.num_classes
+        if (wrong := mask[((mask < 0) | (mask >= ignore)) & (mask != self.ignore_index)]).size:
+            raise ValueError(
+                f"the mask has the label {wrong[0]}. Check num_classes and ignore_index."
+            )
+        own = np.where(mask == self.ignore_index, ignore, mask)
+        padded = np.pad(own, self.radius, constant_values=ignore)
+        strict = np.isin(own, self.strict_classes)
+        labels = np.zeros((ignore + 1, *mask.shape), np.uint8)
+        for down, across in np.ndindex(2 * self.radius + 1, 2 * self.radius + 1):
+            near = padded[down : down + mask.shape[0], across : across + mask.shape[1]]
+            np.put_along_axis(labels, np.where(strict, own, near)[None], 1, axis=0)
+        return image, labels

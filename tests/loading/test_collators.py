@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from d2lloader import Append, DataLoader, Pad, Stack, Tuple
+from d2lloader.arrays import fields_of, to_numpy
+from tests.support import values
+
+
+@pytest.mark.needs("torch")
+@given(st.lists(st.integers(1, 6), min_size=1, max_size=5))
+def test_pad_equals_torchs_pad_sequence(lengths):
+    import torch
+
+    rows = [torch.full((n, 2), n) for n in lengths]
+    batch, got = Pad(pad_val=-1, ret_length=True)(rows)
+    assert batch.tolist() == torch.nn.utils.rnn.pad_sequence(rows, True, -1).tolist()
+    assert (got.dtype, got.tolist()) == (np.int32, lengths)
+
+
+@pytest.mark.parametrize("workers", [{}, {"worker_type": "process", "num_workers": 1}])
+def test_boxes_are_padded_with_minus_one_to_at_least_one_row(d2l, workers):
+    boxes = [np.ones((2, 5), np.float32), [], np.zeros((0, 5), np.float32)]
+    collate = Tuple(Stack(), Pad(pad_val=-1), Append())
+    dataset = [(k, b, np.arange(k + 1)) for k, b in enumerate(boxes)]
+    first, second = d2l.DataLoader(dataset, 2, collate_fn=collate, **workers)
+    assert values(first[:2]) == [[0, 1], [[[1] * 5] * 2, [[-1] * 5] * 2]]
+    assert (values(first[2]), values(second[1])) == ([[[0]], [[0, 1]]], [[[-1] * 5]])
+    assert to_numpy(first[1]).dtype == np.float32
+    native = next(iter(d2l.DataLoader([(1, 2)], 1)))
+    assert type(first) is type(native) and set(map(type, fields_of(first))) == {type(native[0])}
+
+
+def test_pad_goes_inside_samples_and_along_several_axes():
+    samples = [{"image": np.ones(shape), "label": 1, "name": "a"} for shape in [(1, 2), (2, 1)]]
+    loader = DataLoader(samples, 2, collate_fn=Pad(axis=(0, 1)))
+    [batch] = loader
+    assert batch["image"].tolist() == [[[1, 1], [0, 0]], [[1, 0], [1, 0]]]
+    assert (batch["label"].tolist(), batch["name"], loader.worker_type) == (
+        [1, 1],
+        ["a", "a"],
+        "thread",
+    )
+
+
+@pytest.mark.parametrize(
+    ("collate", "samples", "message"),
+    [
+        (Pad(), [np.ones((1, 2)), np.ones((2, 3))], r"sample 7 has shape \(1, 2\) but sample 9"),
+        (Pad(pad_val=-1), [np.ones(1, np.uint8)] * 2, "uint8 cannot hold pad_val=-1"),
+        (Tuple(Stack(), Stack()), [(1, 2), (1, 2, 3)], "sample 9 is not a tuple of 2"),
+        (Stack(), [np.ones(1), np.ones(2)], r"(?s)sample 9 has \(2,\).*Pad\(\)"),
+    ],
+)
+def test_what_cannot_be_collated_names_the_samples(collate, samples, message):
+    with pytest.raises(ValueError, match=message):
+        list(DataLoader(dict(zip([7, 9], samples)), batch_sampler=[[7, 9]], collate_fn=collate))
