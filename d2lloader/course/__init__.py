@@ -2,7 +2,7 @@
 
 from d2lloader.course.checks import check
 from d2lloader.course.checks.grading import WrongAnswer
-from d2lloader.course.pictures import draw_batches
+from d2lloader.course.pictures import PHOTOS, draw_batches
 from d2lloader.plotting.timelines import draw_timeline
 
-__all__ = ["WrongAnswer", "check", "draw_batches", "draw_timeline"]
+__all__ = ["PHOTOS", "WrongAnswer", "check", "draw_batches", "draw_timeline"]

@@ -1,12 +1,14 @@
-"""The picture of batches that the lessons share, kept here so that their cells stay short."""
+"""The pictures that lessons share: four photographs, and a diagram of batches."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from d2lloader.arrays import to_numpy
 from d2lloader.plotting.figures import new_figure, plain
 
 GAP = 0.6  # between two batches, in samples
+PHOTOS = {path.stem: path for path in sorted(Path(__file__).with_name("photos").glob("*.jpg"))}
 
 
 def draw_batches(

@@ -70,7 +70,9 @@ class Lines:
         self.file = open(path, "rb", buffering=0) if how == "early" else None  # noqa: SIM115
 
     def __getitem__(self, index):
-        if self.whole or self.how == "each time":
+        if self.how == "each time":
+            return np.fromfile(self.path, np.uint8, count=4, offset=4 * index).tobytes()
+        if self.whole or self.how == "all each time":
             return (self.whole or self.path.read_bytes())[4 * index : 4 * index + 4]
         self.file = self.file or open(self.path, "rb", buffering=0)  # noqa: SIM115
         self.file.seek(4 * index)
@@ -134,6 +136,7 @@ WRONG = {
         (lambda path: Lines(path, "early"), "cannot be pickled when new"),
         (lambda path: Lines(path, "late"), "once it has been read"),
         (lambda path: Lines(path, "all at once"), "whole file"),
+        (lambda path: Lines(path, "all each time"), "each item reads the whole file"),
     ],
     "sample_rng": [
         (lambda seed, epoch, index: np.random.default_rng(seed), "Every sample"),
@@ -165,7 +168,7 @@ WRONG = {
             "twice",
         ),
         (lambda order, rank, ranks: order[: len(order) // ranks * ranks][rank::ranks], "no rank"),
-        (lambda order, rank, ranks: order if rank == 0 else [], "Share the work"),
+        (lambda order, rank, ranks: order[: 0 if rank else None], "Share the work"),
     ],
     "overall_accuracy": [
         (lambda ranks, n: pooled([(sum(r), len(r)) for r in ranks]), "padding is counted"),

@@ -5,7 +5,10 @@ import pytest
 
 from d2lloader.course import WrongAnswer, check
 from d2lloader.course.checks.grading import CHECKS
-from tests.course import answers
+from tests.course import answers, answers_on_data
+
+WRONG = answers.WRONG | answers_on_data.WRONG
+ALSO_RIGHT = answers.ALSO_RIGHT | answers_on_data.ALSO_RIGHT
 
 
 def cases(table):
@@ -18,14 +21,14 @@ def cases(table):
     ]
 
 
-@pytest.mark.parametrize(("name", "answer", "hint"), cases(answers.WRONG))
+@pytest.mark.parametrize(("name", "answer", "hint"), cases(WRONG))
 def test_a_usual_wrong_answer_gets_its_own_hint(name, answer, hint):
     with pytest.raises(WrongAnswer, match=hint):
         check(name, answer)
 
 
 @pytest.mark.parametrize(
-    ("name", "answer"), cases({name: [[answer]] for name, answer in answers.ALSO_RIGHT.items()})
+    ("name", "answer"), cases({name: [[answer]] for name, answer in ALSO_RIGHT.items()})
 )
 def test_a_right_answer_unlike_the_solution_is_accepted(name, answer, capsys):
     check(name, answer)
@@ -39,7 +42,7 @@ def test_a_forgotten_return_gets_a_hint_and_not_a_crash(name, answer):
 
 
 def test_every_exercise_is_covered_here():
-    assert set(CHECKS) == set(answers.WRONG) == set(answers.ALSO_RIGHT)
+    assert set(CHECKS) == set(WRONG) == set(ALSO_RIGHT)
 
 
 def test_a_crash_in_the_students_own_code_is_not_hidden():

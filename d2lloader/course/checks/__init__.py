@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from d2lloader.course.checks import batches, gluon, loaders, scale, speed, training  # noqa: F401
+from d2lloader.course.checks import batches, files, gluon, images, loaders, scale, speed, training  # noqa: F401
 from d2lloader.course.checks.grading import CHECKS
 
 

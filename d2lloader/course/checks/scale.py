@@ -16,7 +16,10 @@ def sample_rng(answer: Any) -> None:
         require(hasattr(rng, "random"), "return a generator, from np.random.default_rng.")
         return rng.random()
 
-    draws = {numbers: draw(*numbers) for numbers in product(range(3), range(3), [*range(12), 1000])}
+    draws = {
+        numbers: draw(*numbers)
+        for numbers in product(range(3), range(3), [*range(12), 100, 1000, 10_000, 10**6])
+    }
     require(
         all(draw(*numbers) == value for numbers, value in draws.items()),
         "the same three numbers gave different draws. Seed from them, and from nothing else.",
@@ -55,7 +58,7 @@ def remaining(answer: Any) -> None:
 def exact_share(answer: Any) -> None:
     for n, ranks in [(10, 3), (12, 4), (3, 8), (1, 1), (101, 7)]:
         order = (100 + np.random.default_rng(n).permutation(n)).tolist()
-        shares = [listed(answer(list(order), rank, ranks), "indices") for rank in range(ranks)]
+        shares = [listed(answer(np.array(order), rank, ranks), "indices") for rank in range(ranks)]
         seen, case = (
             Counter(i for share in shares for i in share),
             f"with {n} samples on {ranks} ranks",

@@ -1,6 +1,7 @@
 """Checks for lessons 11, 12 and 14: overlap, workers and devices. Their clocks are pretend ones."""
 
 import tempfile
+import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from d2lloader.course.checks.grading import close, exercise, require
 
 @exercise
 def time_per_batch(answer: Any) -> None:
-    for load, compute, workers in [(30, 10, 0), (30, 10, 1), (30, 10, 2), (30, 10, 6), (4, 50, 1)]:
+    for load, compute, workers in [(30, 10, 0), (30, 10, 1), (35, 10, 2), (30, 10, 6), (4, 50, 1)]:
         got = answer(load, compute, workers)
         case = (
             f"for {load} ms of loading, {compute} of computing and {workers} workers you gave {got}"
@@ -60,7 +61,7 @@ def waiting_time(answer: Any) -> None:
 
 @exercise
 def best_speedup(answer: Any) -> None:
-    for workers, cores, busy in [(8, 2, 1), (8, 2, 0.1), (8, 2, 0.5), (1, 4, 1), (3, 16, 0.5)]:
+    for workers, cores, busy in [(8, 2, 1), (8, 2, 0.1), (8, 2, 0.8), (1, 4, 1), (3, 16, 0.5)]:
         got, expected = answer(workers, cores, busy), min(workers, cores / busy)
         case = (
             f"for {workers} workers on {cores} cores, busy {busy:.0%} of the time, you gave {got}"
@@ -83,13 +84,20 @@ def Records(answer: Any) -> None:
             require(False, hint)
             raise
 
-    contents = np.random.default_rng(0).bytes(200_000)
+    contents = np.random.default_rng(0).bytes(2_000_000)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         (path := Path(folder, "records")).write_bytes(contents)
         dataset = answer(path)
         require(hasattr(dataset, "__getitem__"), "the dataset needs a __getitem__.")
         pickled(dataset, "it cannot be pickled when new. Keep the path, and open the file later.")
         require(dataset[2] == contents[8:12], "record i is the 4 bytes that start at 4 * i.")
+        tracemalloc.start()
+        try:
+            dataset[5]
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        require(peak < len(contents), "each item reads the whole file. Seek, and read 4 bytes.")
         hint = "it cannot be pickled once it has been read, as it then holds an open file."
         packed = pickled(dataset, f"{hint} Close it each time, or leave it out in __getstate__.")
         require(
