@@ -76,6 +76,11 @@ def number_classes(
     """The list of classes, by default the sorted names, and each name's place in it."""
     if isinstance(classes, str):
         raise TypeError(f"classes is {classes!r}. Pass a list of names.")
+    if isinstance(classes, dict | set | frozenset):
+        raise TypeError(
+            f"classes is a {type(classes).__name__}, but a class's number is its place in a list. "
+            "Pass a list of names, in the order of their numbers."
+        )
     names = list(map(same_spelling, names))
     listed = sorted(set(names)) if classes is None else [same_spelling(str(c)) for c in classes]
     numbers = {name: number for number, name in enumerate(listed)}

@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import is_number
-from d2lloader.datasets.folders import number_classes
 from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.datasets.table_cells import Cells, read_cells
-from d2lloader.datasets.table_numbers import find_decimal, is_mostly_numbers, to_numbers
+from d2lloader.datasets.table_file import read_cells
+from d2lloader.datasets.table_index import check_features
+from d2lloader.datasets.table_labels import to_classes
+from d2lloader.datasets.table_numbers import (
+    find_decimal,
+    holds_words,
+    to_numbers,
+    warn_of_overwritten_numbers,
+)
 from d2lloader.mistakes import warn
-
-NO_CLASS = ("", "?", "NA", "N/A", "NaN", "nan", "#N/A", "NULL")  # "none" can be a real class
 
 
 class Table(ArrayDataset):
@@ -49,7 +53,7 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal is {decimal!r}. Pass "." or ",".')
     cells = read_cells(path, header=header, separator=separator)
-    dropped = set(map(cells.find, [drop] if isinstance(drop, str | int) else drop))
+    dropped = set(map(cells.find, [drop] if isinstance(drop, str | int | np.integer) else drop))
     kept = [k for k in range(len(cells.names)) if k not in dropped]
     goal = (
         None if target is False or not kept else kept[-1] if target is None else cells.find(target)
@@ -58,21 +62,24 @@ def read_table(
         raise ValueError(
             f"{cells.source} has no column left for features. Check separator= and target=."
         )
-    words = goal is not None and (classes is not None or not is_mostly_numbers(cells.columns[goal]))
+    check_features(cells, inputs)
+    words = goal is not None and (classes is not None or holds_words(cells.columns[goal]))
     decimal = decimal or find_decimal(cells, inputs if goal is None or words else [*inputs, goal])
 
     columns = [to_numbers(cells, k, decimal, allow_gaps=missing is not None) for k in inputs]
     features, labels = np.column_stack(columns).astype(np.float32), None
     complete = ~np.isnan(features).any(axis=1)
     if is_number(missing):
+        for k, values in zip(inputs, columns):
+            warn_of_overwritten_numbers(cells, k, values)
         features[np.isnan(features)], complete[:] = missing, True
     if goal is not None:  # a label is never filled in: that would be making up the answer
+        allow_gaps, remedy = missing == "drop", 'Mend it, or pass missing="drop".'
         if words:
-            classes, labels = _class_numbers(cells, goal, classes, allow_gaps=missing == "drop")
+            classes, labels = to_classes(cells, goal, classes, allow_gaps=allow_gaps, remedy=remedy)
         else:
-            labels = to_numbers(cells, goal, decimal, allow_gaps=missing == "drop").astype(
-                np.float32
-            )
+            labels = to_numbers(cells, goal, decimal, allow_gaps=allow_gaps, remedy=remedy)
+            labels = labels.astype(np.float32)
         complete &= labels >= 0 if words else ~np.isnan(labels)
         labels = labels[complete]
     if not complete.all():
@@ -81,20 +88,3 @@ def read_table(
     return Table(
         features[complete], labels, names, None if goal is None else cells.names[goal], classes
     )
-
-
-def _class_numbers(
-    cells: Cells, column: int, classes: Sequence[str] | None, *, allow_gaps: bool
-) -> tuple[list[str], np.ndarray]:
-    """The classes, and each row's number among them, or -1 where it has none."""
-    names = cells.columns[column]
-    known = np.array([name not in NO_CLASS or name in (classes or ()) for name in names])
-    if not known.all() and not allow_gaps:
-        remedy = 'Mend it, list it in classes=, or pass missing="drop".'
-        raise cells.error(column, int(known.argmin()), "is not a label", remedy)
-    listed, numbers = number_classes([name for name, ok in zip(names, known) if ok], classes)
-    if classes is None:
-        cells.refuse_near_twins(listed)
-    labels = np.full(len(names), -1, dtype=np.int64)
-    labels[known] = numbers
-    return listed, labels
