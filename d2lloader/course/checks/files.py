@@ -63,7 +63,7 @@ def double_into(answer: Any) -> None:
             "you returned all 7 rows for a batch of 5. The last 2 are stale ones.",
         )
         require(close(got, 2 * batch), "return the batch, doubled.")
-        require(np.shares_memory(got, buffer), "that is a new array. Write into the buffer.")
+        require(np.shares_memory(got, buffer), "that is a new array. Return a view of `out`.")
 
 
 @exercise
@@ -101,7 +101,7 @@ def record_offsets(answer: Any) -> None:
             continue
         require(got[:1] == [0], "the first record starts at byte 0.")
         unpadded = np.cumsum([0, *(8 + length for length in lengths[:-1])])
-        require(not same(got, unpadded), "each record is padded to a multiple of 4 bytes.")
+        require(not same(got, unpadded), "a gap fills each record up to a multiple of 4 bytes.")
         require(
             False, f"for {lengths} you gave {got}. Count 8 bytes, the payload, and 0 to 3 more."
         )
