@@ -18,13 +18,12 @@ class ConcatDataset(Dataset):
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
         self._starts = list(accumulate(map(len, self.datasets), initial=0))
-        named = [list(c) for c in (inherited(d, "classes") for d in self.datasets) if c is not None]
-        if any(classes != named[0] for classes in named):
-            raise ValueError(
-                "the datasets have different classes, so one label would mean several things. "
-                "Load each with the same classes=."
-            )
-        self.classes = named[0] if named else None
+        classes = [None if c is None else list(c) for c in self._each("classes")]
+        self.classes = _agreed(classes, "classes")
+        self.ignore_index = _agreed(self._each("ignore_index"), "ignore_index")
+
+    def _each(self, name: str) -> list[Any]:
+        return [inherited(dataset, name) for dataset in self.datasets]
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -36,3 +35,13 @@ class ConcatDataset(Dataset):
 
     def _parts(self) -> list[Any]:
         return self.datasets
+
+
+def _agreed(values: list[Any], name: str) -> Any:
+    known = [value for value in values if value is not None]
+    if any(value != known[0] for value in known):
+        raise ValueError(
+            f"the datasets have different {name}, so one label would mean several things. "
+            f"Load each with the same {name}=."
+        )
+    return known[0] if known else None

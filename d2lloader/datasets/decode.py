@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arrays import to_numpy
+
 Source = str | os.PathLike[str] | bytes
 
 # Not every format that Pillow knows: some of its rare ones start other programs.
@@ -21,18 +23,18 @@ def read_image(source: Source, *, grey: bool = False) -> np.ndarray:
     The picture is turned as its EXIF tag says, 16 bits are scaled to 8, and anything transparent
     is laid on white. Of an animation, this is the first frame.
     """
-    from PIL import Image
-
     with _opened(source) as image:
-        image = _upright(image)
-        if image.mode.startswith(("I", "F")):
-            image = Image.fromarray(_to_bytes(image))
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        mode = "L" if grey else "RGB"
-        pixels = np.array(image if image.mode == mode else image.convert(mode))
+        if not grey and (pixels := _plain_jpeg(image)) is not None:
+            return pixels
+        pixels = np.array(_as_shown(_upright(image), "L" if grey else "RGB"))
     return pixels[..., None] if grey else pixels
+
+
+def as_image(image: Any) -> np.ndarray:
+    """An array of any kind, or a Pillow image, whose numbers may be a palette's and not colours."""
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):
+        image = _as_shown(image, "RGB")
+    return to_numpy(image)
 
 
 def read_mask(source: Source) -> np.ndarray:
@@ -40,11 +42,13 @@ def read_mask(source: Source) -> np.ndarray:
     with _opened(source) as image:
         if image.format in ("JPEG", "MPO"):
             raise ValueError("it is a JPEG, which smears labels; save masks as PNG")
-        ids = np.array(_upright(image)).astype(np.int64)
+        ids = np.asarray(_upright(image))
+        if image.mode in ("LA", "RGBA") and np.ptp(ids[..., -1]) and not np.ptp(ids[..., :-1]):
+            raise ValueError("its labels are in its transparency; save that channel as grey")
     if ids.ndim == 3:
         ids = ids[..., :3] if ids.shape[2] > 2 else ids[..., :1]
-        return ids[..., 0] if (ids == ids[..., :1]).all() else ids
-    return ids
+        ids = ids[..., 0] if (ids == ids[..., :1]).all() else ids
+    return ids.astype(np.int64)
 
 
 def read_size(source: Source) -> tuple[int, int]:
@@ -87,6 +91,35 @@ def _opened(source: Source) -> Iterator[Any]:
             raise ValueError(
                 f"cannot decode {name}: {reason}. Copy it again, convert it, or remove it."
             ) from error
+
+
+def _plain_jpeg(image: Any) -> np.ndarray | None:
+    """The pixels of a complete, upright colour JPEG; or None, to leave the file to Pillow.
+
+    Both libraries use libjpeg-turbo, but OpenCV decodes straight into an array, in a third less
+    time. Some of its versions would fill in a truncated file, so the end marker must be there.
+    """
+    if (image.format, image.mode) != ("JPEG", "RGB") or image.getexif().get(ORIENTATION, 1) != 1:
+        return None
+    import cv2
+
+    image.fp.seek(0)
+    if not (contents := image.fp.read()).endswith(b"\xff\xd9"):
+        return None
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.frombuffer(contents, np.uint8), flags)
+    return None if pixels is None else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+
+
+def _as_shown(image: Any, mode: str) -> Any:
+    from PIL import Image
+
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_to_bytes(image))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _upright(image: Any) -> Any:

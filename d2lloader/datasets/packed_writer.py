@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from d2lloader.arrays import to_numpy
+from d2lloader.datasets.decode import as_image
 from d2lloader.datasets.packed import FORMAT, KINDS, MANIFEST, checksum
 
 HEADER_BYTES = 256  # room for any shape, since it is known only at the end
@@ -111,19 +111,30 @@ class _Column:
         self.name, self.kind, self.file, self.quality = name, kind, file, quality
         self.shapes: list[tuple[int, ...]] = []
         self.dtype: Any = None
-        self.crc = 0
+        self.crc, self.filled = 0, False
         self.grey: bool | None = None  # whether every image that we encoded was
         file.seek(HEADER_BYTES)
 
     def add(self, value: Any, index: int) -> None:
-        array = self._as_array(value)
-        if array is not None and self.dtype is None:
-            self.dtype = array.dtype.newbyteorder("<")
-        fits = array is not None and (not array.size or np.can_cast(array.dtype, self.dtype))
-        if array is None or not fits or (self.shapes and array.ndim != len(self.shapes[0])):
+        where, array = f"field {self.name!r} of sample {index}", self._as_array(value)
+        if array is None:
             raise TypeError(
-                f"field {self.name!r} of sample {index} does not fit the kind {self.kind!r}, or "
-                "has another type or number of axes than sample 0. Convert it; images are uint8."
+                f"{where} does not fit the kind {self.kind!r}. Convert it, or choose another "
+                "kind; an image is uint8, with 1 or 3 channels, last."
+            )
+        if array.size and not self.filled:  # until now, only lists such as "no boxes"
+            self.filled, self.dtype = True, array.dtype.newbyteorder("<")
+            self.shapes = [_as_empty(shape, array.shape) for shape in self.shapes]
+        elif self.dtype is None:
+            self.dtype = array.dtype.newbyteorder("<")
+        if self.shapes:
+            array = array.reshape(_as_empty(array.shape, self.shapes[0]))
+        axes = {len(shape) for shape in [array.shape, *self.shapes[:1], *self.shapes[-1:]]}
+        if len(axes) > 1 or (array.size and not np.can_cast(array.dtype, self.dtype)):
+            raise TypeError(
+                f"{where} is {array.dtype} of shape {array.shape}, which does not fit earlier "
+                f"samples' {self.dtype} of shape {self.shapes[0]}. Give all one type, and one "
+                "number of axes."
             )
         data = array.astype(self.dtype, copy=False).tobytes()
         self.file.write(data)
@@ -133,7 +144,7 @@ class _Column:
     def _as_array(self, value: Any) -> np.ndarray | None:
         if isinstance(value, bytes | bytearray):  # which, for an image, is a file already encoded
             return np.frombuffer(value, np.uint8) if self.kind in ("bytes", "jpeg", "png") else None
-        array = to_numpy(value)
+        array = as_image(value)
         if self.kind in ("number", "array"):
             array = array.astype(np.int64) if type(value) is int else array
             return (
@@ -177,6 +188,11 @@ class _Column:
             "crc": self.crc,
             "shapes_crc": shapes_crc,
         }
+
+
+def _as_empty(shape: tuple[int, ...], others: tuple[int, ...]) -> tuple[int, ...]:
+    """An empty list has the shape (0,), whatever its rows would have been. Give it theirs."""
+    return (0, *others[1:]) if shape == (0,) and others else shape
 
 
 def _to_disk(file: IO[Any]) -> None:

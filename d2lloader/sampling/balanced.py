@@ -49,10 +49,17 @@ class WeightedRandomSampler(Sampler):
 class _Groups(Plans):
     """A batch sampler whose epoch is `_batches(rng)`."""
 
-    def __init__(self, batch_size: int, count: int, seed: int | None) -> None:
+    def __init__(self, samples: int, batch_size: int, count: int, seed: int | None) -> None:
         super().__init__()
-        self.batch_size, self.seed = batch_size, checked_seed(seed)
+        self._samples, self.batch_size, self.seed = samples, batch_size, checked_seed(seed)
         self._length = whole_number("num_batches", count, minimum=1)
+
+    def _check_length(self, samples: int | None) -> None:
+        if samples not in (None, self._samples):
+            raise ValueError(
+                f"the {type(self).__name__} was made for {self._samples} samples, but the dataset "
+                f"has {samples}. Make it from this dataset, after any split."
+            )
 
     def _count(self, epoch: int) -> int:
         return self._length
@@ -89,9 +96,8 @@ class ClassBalancedSampler(_Groups):
                 f"there are only {len(self._groups)} classes. Ask for that many or fewer."
             )
         size = self._classes * self._each
-        super().__init__(
-            size, max(1, len(labels) // size) if num_batches is None else num_batches, seed
-        )
+        count = max(1, len(labels) // size) if num_batches is None else num_batches
+        super().__init__(len(labels), size, count, seed)
 
     def _batches(self, rng: np.random.Generator) -> list[Any]:
         chosen = _hands(np.arange(len(self._groups)), self._classes, self._length, rng)
@@ -127,7 +133,8 @@ class MixedBatchSampler(_Groups):
             raise ValueError(f"there are {len(self._sizes)} datasets. Pass one ratio for each.")
         size, used = whole_number("batch_size", batch_size, minimum=1), self.ratios > 0
         fewest = max(1, int(min(self._sizes[used] / (self.ratios[used] * size)) + 1e-9))
-        super().__init__(size, fewest if num_batches is None else num_batches, seed)
+        count = fewest if num_batches is None else num_batches
+        super().__init__(int(self._sizes.sum()), size, count, seed)
 
     def _batches(self, rng: np.random.Generator) -> list[Any]:
         # Rounding the running total, and not each share, is what makes the counts add up.
@@ -152,7 +159,8 @@ class LengthBucketSampler(_Groups):
     ) -> None:
         self.lengths, size = as_indices(lengths), whole_number("batch_size", batch_size, minimum=1)
         self._bucket = size * whole_number("bucket_batches", bucket_batches, minimum=1)
-        super().__init__(size, count_batches(length_of(self.lengths), size, "keep"), seed)
+        samples = length_of(self.lengths)
+        super().__init__(samples, size, count_batches(samples, size, "keep"), seed)
 
     def _batches(self, rng: np.random.Generator) -> list[Any]:
         order = rng.permutation(len(self.lengths))

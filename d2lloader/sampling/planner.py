@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sized
 from typing import Any
 
 from d2lloader.arrays import is_array, to_numpy
-from d2lloader.sampling.balanced import WeightedRandomSampler
 from d2lloader.sampling.batches import BatchSampler, Plan, Plans, count_of, plan_of
 from d2lloader.sampling.indices import claimed_length
 from d2lloader.sampling.ranks import Share
@@ -35,8 +34,6 @@ class Planner:
         _check_sampler(chosen, share)
         if isinstance(sampler, Plans) and batch_size is not None:
             raise TypeError("this sampler yields whole batches. Pass it as batch_sampler=.")
-        if isinstance(sampler, WeightedRandomSampler):
-            sampler._check_length(claimed_length(dataset))
         if sampler is not None and shuffle:
             raise ValueError(
                 "sampler and shuffle=True both choose the order. Leave out shuffle, and use a "
@@ -64,6 +61,9 @@ class Planner:
         self.sampler, self.batch_sampler = sampler, batch_sampler
         self.batch_size = None if sampler is None else batch_size
         self.share = share_of(batch_sampler)
+        for each in self.samplers():
+            if hasattr(each, "_check_length"):  # it was made from one value for each sample
+                each._check_length(claimed_length(dataset))
 
     def plan(self, seed: int, epoch: int) -> Plan:
         self._notice_new_length()

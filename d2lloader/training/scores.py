@@ -26,6 +26,10 @@ class ConfusionMatrix:
         """Add predictions, as classes or as scores along axis 1, and the true labels."""
         predicted, truth, size = to_numpy(y_hat), to_numpy(y), len(self.counts)
         if predicted.ndim == truth.ndim + 1:
+            if predicted.shape[1] == 1 < size:  # its argmax would be class 0 everywhere
+                raise ValueError(
+                    "the scores have one channel. Turn them into classes, as in scores[:, 0] > 0."
+                )
             predicted = predicted.argmax(axis=1)
         if predicted.shape != truth.shape:
             raise ValueError(

@@ -47,7 +47,10 @@ def load_data_segmentation(
         joint = Joint(steps, 255 if ignore_index is None else ignore_index)
         return Transformed(dataset, joint, first_only=False)
 
-    order = {"sampler": train.sampler} if isinstance(train, ClassUniform) else {"shuffle": True}
+    source = train
+    while isinstance(source, Transformed):
+        source = source.dataset
+    order = {"sampler": source.sampler} if isinstance(source, ClassUniform) else {"shuffle": True}
     training = {**order, "last_batch": "discard", **options}
     return (
         framework.loader(transformed(train, augment), batch_size, **training),

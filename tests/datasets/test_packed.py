@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from d2lloader import ArrayDataset, DataLoader, PackedDataset, write_packed
 from d2lloader.fast_paths import works_on_batches
@@ -106,3 +107,16 @@ def test_a_damaged_dataset_is_right_or_gives_a_clear_error(tmp_path_factory, pat
         assert path.name in str(error)
     else:
         assert_identical(list(dataset), SAMPLES)
+
+
+def test_an_empty_list_of_boxes_is_stored_with_the_other_samples_shape_and_type(tmp_path):
+    write_packed([[], [[1, 2, 3, 4]], []], tmp_path, {"boxes": "array"})
+    none = np.empty((0, 4), np.int64)
+    assert_identical(list(PackedDataset(tmp_path)), [none, np.array([[1, 2, 3, 4]]), none])
+
+
+def test_a_palette_image_is_stored_as_its_colours(tmp_path):
+    image = Image.new("P", (2, 1))
+    image.putpalette([200, 30, 90])
+    write_packed([image], tmp_path, {"image": "image"})
+    assert PackedDataset(tmp_path)[0].tolist() == [[[200, 30, 90]] * 2]

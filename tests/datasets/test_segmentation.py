@@ -49,6 +49,7 @@ def test_label_map_renumbers_ids_or_colours_and_ignores_the_rest(tmp_path):
         (IDS, "b.png", r"no partner.*a\.jpg.*b\.png"),
         (IDS[:1], "a.png", r"a\.png is \(1, 2\) and its image \(2, 2\)"),
         (COLOURS, "a.png", "holds colours"),
+        (np.dstack([0 * IDS] * 3 + [IDS]), "a.png", "in its transparency"),
         (IDS, "a.jpg", "smears labels"),
     ],
 )
@@ -118,3 +119,43 @@ def test_the_helper_runs_on_camvid_sharded_and_class_uniform(d2l):
             scores.update(masks, masks)
     assert scores.counts.sum() == sum((val.mask(k) != 11).sum() for k in range(8))
     assert scores.mean_iou == 1
+
+
+def test_a_label_map_from_json_means_the_same_as_one_of_numbers(tmp_path):
+    dataset = one_pair(tmp_path, IDS, label_map={"26": 2, "7": "1", "0": 0})
+    assert dataset.mask(0).tolist() == [[0, 1], [2, 1]]
+
+
+@pytest.mark.parametrize("table", [[0, 1], np.arange(3), {"road": 1}, {(1, 2): 0}])
+def test_a_label_map_that_is_not_one_says_what_is(tmp_path, table):
+    with pytest.raises(TypeError, match="label_map must be a dict"):
+        one_pair(tmp_path, IDS, label_map=table)
+
+
+def test_masks_that_would_be_all_background_or_ignored_warn(tmp_path):
+    with pytest.warns(UserWarning, match="matches no pixel"):
+        one_pair(tmp_path, IDS, label_map={1: 0})
+    binary = 255 * np.eye(2, dtype=np.uint8)
+    with pytest.warns(UserWarning, match="If it is the foreground"):
+        one_pair(tmp_path, binary)
+    assert one_pair(tmp_path, binary, label_map={0: 0, 255: 1}).mask(0).tolist() == [[1, 0], [0, 1]]
+
+
+def test_joined_datasets_keep_their_ignore_index_and_must_agree_on_it(tmp_path):
+    eleven, usual = one_pair(tmp_path, IDS, ignore_index=11), one_pair(tmp_path, IDS)
+    joined = d2lloader.ConcatDataset([eleven, eleven])
+    [(_, masks)] = d2lloader.load_data_segmentation(joined, joined, 2, 9)[0]
+    assert masks.max() <= 26 and (masks == 11).sum() > 100
+    with pytest.raises(ValueError, match="same ignore_index="):
+        d2lloader.ConcatDataset([eleven, usual])
+
+
+def test_a_transformed_class_uniform_dataset_is_still_loaded_with_its_sampler():
+    uniform = ClassUniform([(COLOURS, IDS % 2)] * 8, 2)
+    train = uniform.transform_first(T.GaussianBlur(3))
+    assert len(list(d2lloader.load_data_segmentation(train, uniform.dataset, 1, 2)[0])) == 8
+
+
+def test_scores_with_one_channel_are_not_taken_for_class_zero():
+    with pytest.raises(ValueError, match="one channel"):
+        ConfusionMatrix(2).update(np.ones((1, 1, 2, 2)), np.ones((1, 2, 2), int))

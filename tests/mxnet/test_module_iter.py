@@ -37,3 +37,26 @@ def test_a_generator_loses_no_batch_and_a_module_predicts_each_row_once():
         module.predict(batches)
     with pytest.raises(TypeError, match="Pass dtype='float16'"):
         d2l.DataLoaderIter(d2l.DataLoader(DATASET, 2), "float16")
+
+
+def test_data_alone_and_a_short_first_batch_are_padded_like_any_other():
+    from d2lloader import mxnet as d2l
+
+    firsts = set()
+    for seed in range(8):
+        buckets = d2l.LengthBucketSampler(range(5), 3, seed=seed)
+        loader = d2l.DataLoader(DATASET.arrays[0], batch_sampler=buckets)
+        batches = list(d2l.DataLoaderIter(loader))
+        assert sorted((b.pad, b.data[0].shape, b.label) for b in batches) == [
+            (0, (3, 2), []),
+            (1, (3, 2), []),
+        ]
+        firsts.add(batches[0].pad)
+    assert firsts == {0, 1}
+
+
+def test_a_dtype_that_would_change_a_label_is_refused():
+    from d2lloader import mxnet as d2l
+
+    with pytest.raises(ValueError, match="cannot hold 300"):
+        next(d2l.DataLoaderIter(d2l.DataLoader(ArrayDataset([1], [300]), 1), dtype="uint8"))

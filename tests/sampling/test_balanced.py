@@ -109,3 +109,17 @@ def test_buckets_give_every_sample_once_with_far_less_padding_and_resume():
 def test_a_mistake_says_what_to_do(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("shards", [{}, {"rank": 0, "world_size": 2}])
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        d2lloader.ClassBalancedSampler([0, 0, 1, 1], 2, 1),
+        d2lloader.LengthBucketSampler([3, 1, 4, 1], 2),
+        MixedBatchSampler([2, 2], [1, 1], 2),
+    ],
+)
+def test_a_sampler_made_for_another_dataset_is_refused(sampler, shards):
+    with pytest.raises(ValueError, match="made for 4 samples, but the dataset has 5"):
+        DataLoader(range(5), batch_sampler=sampler, **shards)
