@@ -2,7 +2,7 @@
 PYTHON ?= python3
 RUN = .venv/bin/python
 
-.PHONY: lab test lint notebooks
+.PHONY: lab test lint notebooks bench
 
 lab: .venv/course.installed
 	$(RUN) -m d2lloader lab $(ARGS)
@@ -17,6 +17,10 @@ lint: .venv/dev.installed
 
 notebooks: .venv/dev.installed
 	$(RUN) scripts/run_notebooks.py $(ARGS)
+
+bench: .venv/dev.installed
+	$(RUN) -m benchmarks.run $(ARGS)
+	$(if $(ARGS),,$(RUN) -m benchmarks.scale)
 
 .venv/%.installed: pyproject.toml
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv

@@ -32,6 +32,8 @@ def is_numeric_array(value: Any) -> bool:
 
 def to_numpy(value: Any) -> np.ndarray:
     """The values of any array, or of a list, as a NumPy array. Memory may be shared."""
+    if type(value) is np.ndarray:
+        return value
     if is_torch(value):
         value = value.detach().cpu()
         # NumPy has no bfloat16, and float32 holds every such value exactly.
@@ -43,7 +45,7 @@ def take_rows(array: Array, indices: np.ndarray) -> Array:
     """Copy the given rows into a new array of the same kind: one gather."""
     # `take` is the faster, but it first copies the whole of an array that is not contiguous.
     if isinstance(array, np.ndarray) and array.flags.c_contiguous:
-        return np.asarray(array).take(indices, axis=0)
+        return to_numpy(array).take(indices, axis=0)
     if is_mxnet(array) and (indices.max() >= len(array) or indices.min() < -len(array)):
         raise IndexError(f"an index is out of bounds for {len(array)} rows")  # MXNet may not check
     return array[indices]
@@ -57,33 +59,38 @@ def map_fields(function: Callable[[Any], Any], value: Any, *, tuples: type = tup
     >>> map_fields(abs, (-1, {"size": [-2, 3]}))
     (1, {'size': [2, 3]})
     """
+    # The two commonest cases come first, because this runs for every batch.
+    if (kind := type(value)) is np.ndarray:
+        return function(value)
+    if kind is tuple or kind is list:
+        fields = [map_fields(function, field, tuples=tuples) for field in value]
+        return tuples(fields) if kind is tuple else fields
     if isinstance(value, Mapping):
         return like(value, {key: map_fields(function, value[key], tuples=tuples) for key in value})
-    if is_namedtuple(value) and callable(getattr(value, "to", None)):
-        return function(value)  # torch's PackedSequence, only some of whose parts may be moved
-    if type(value) in (tuple, list) or is_namedtuple(value):
-        fields = [map_fields(function, field, tuples=tuples) for field in value]
-        return tuples(fields) if type(value) is tuple else like(value, fields)
-    if hasattr(type(value), "__dataclass_fields__"):
+    if is_namedtuple(value):
+        if callable(getattr(value, "to", None)):
+            return function(value)  # torch's PackedSequence, only some of whose parts may be moved
+        return kind(*map_fields(function, list(value), tuples=tuples))
+    if hasattr(kind, "__dataclass_fields__"):
         clone = copy.copy(value)
-        for name in (
-            field.name for field in dataclasses.fields(value) if hasattr(value, field.name)
-        ):
-            object.__setattr__(
-                clone, name, map_fields(function, getattr(value, name), tuples=tuples)
-            )
+        for field in dataclasses.fields(value):
+            if hasattr(value, field.name):
+                mapped = map_fields(function, getattr(value, field.name), tuples=tuples)
+                object.__setattr__(clone, field.name, mapped)
         return clone
     return function(value)
 
 
 def like(container: Any, fields: Any) -> Any:
     """Put `fields`, a dict or a list, in a container of the same type as `container`."""
+    if (kind := type(container)) is tuple or kind is list:
+        return kind(fields)
     if isinstance(container, MutableMapping):
         clone = copy.copy(container)  # keeps what a subclass stores beside its items
         clone.update(fields)
         return clone
     if is_namedtuple(container):
-        return type(container)(*fields)
+        return kind(*fields)
     return tuple(fields) if isinstance(container, tuple) else fields
 
 

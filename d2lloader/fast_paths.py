@@ -45,7 +45,8 @@ def shortcut_owner(thing: Any, shortcut: str, plain: str) -> type | None:
 
 def gather(dataset: Any, indices: np.ndarray) -> Any:
     """Read a whole batch from something that `works_on_batches`."""
-    return take_rows(dataset, indices) if is_array(dataset) else dataset.get_batch(indices)
+    read = getattr(dataset, "get_batch", None)
+    return take_rows(dataset, indices) if read is None else read(indices)
 
 
 def _defined_here(cls: type) -> bool:

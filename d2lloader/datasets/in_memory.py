@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import copy_arrays, is_array, is_mxnet, is_number, is_numeric_array, to_numpy
+from d2lloader.arrays import (
+    copy_arrays,
+    is_array,
+    is_mxnet,
+    is_number,
+    is_numeric_array,
+    take_rows,
+    to_numpy,
+)
 from d2lloader.datasets.base import Dataset, single_index
 from d2lloader.fast_paths import gather, works_on_batches
 from d2lloader.sampling.indices import Indices, as_indices
@@ -57,13 +65,8 @@ class ArrayDataset(Dataset):
         return self._read(lambda column: _rows(column, rows))
 
     def _read(self, read: Any) -> Any:
-        def field(column: Any) -> Any:
-            if isinstance(column, dict):
-                return {name: field(inner) for name, inner in column.items()}
-            return read(column)
-
-        fields = tuple(map(field, self.arrays))
-        return fields[0] if len(fields) == 1 else fields
+        fields = [_each(read, column) for column in self.arrays]
+        return fields[0] if len(fields) == 1 else tuple(fields)
 
     def _parts(self) -> list[Any]:
         columns: list[Any] = []
@@ -87,7 +90,15 @@ class LabelledImages(ArrayDataset):
         super().__init__(self.images, self.labels)
 
 
+def _each(read: Any, column: Any) -> Any:
+    if type(column) is dict:
+        return {name: _each(read, inner) for name, inner in column.items()}
+    return read(column)
+
+
 def _rows(column: Any, rows: Indices) -> Any:
+    if type(column) is np.ndarray and column.dtype.kind in "biufc":
+        return take_rows(column, rows)
     if works_on_batches(column):
         return gather(column, rows)
     return [copy_arrays(column[row]) for row in rows.tolist()]

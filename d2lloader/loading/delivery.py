@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable
 from typing import Any
 
-from d2lloader.arrays import like, map_fields
+from d2lloader.arrays import map_fields
 from d2lloader.loading.backend import Backend
 from d2lloader.loading.fetch import Fetched
 from d2lloader.transforms.deferred import KeepBytes
@@ -31,15 +31,8 @@ class Delivery:
             yield self.finish(fetched, deferred)
 
     def finish(self, fetched: Fetched, deferred: KeepBytes | None) -> Fetched:
-        """Apply the steps that were put off, to the images: the batch, or its first field."""
         if deferred is not None and fetched.has_batch:
-            batch = fetched.batch
-            if isinstance(batch, tuple | list):
-                fetched.batch = like(
-                    batch, [self.to_floats(batch[0], deferred.normalize), *batch[1:]]
-                )
-            else:
-                fetched.batch = self.to_floats(batch, deferred.normalize)
+            fetched.batch = deferred.finish(fetched.batch, self.to_floats)
         return fetched
 
     def to_floats(self, images: Any, normalize: Any) -> Any:

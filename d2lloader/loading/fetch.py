@@ -11,9 +11,10 @@ from d2lloader.loading.backend import Backend, seeded_globals
 from d2lloader.loading.collate import collate
 from d2lloader.loading.collators import is_collator
 from d2lloader.loading.errors import file_of, name_samples, naming
-from d2lloader.sampling.draws import Draws, drawing_from, start_sample
+from d2lloader.sampling.draws import Draws, start_sample
 from d2lloader.sampling.indices import NO_INDICES, Indices
 from d2lloader.sampling.seeds import FETCH, stream
+from d2lloader.transforms.deferred import defer, to_floats
 
 
 class Task(NamedTuple):
@@ -63,15 +64,19 @@ class Fetcher:
 
     def __post_init__(self) -> None:
         self.foreign = runs_foreign_code(self.dataset, self.collate_fn)
-        self._gathers = self.batched and self.collate_fn is None and works_on_batches(self.dataset)
+        stacks = self.batched and self.collate_fn is None
+        self._gathers = stacks and works_on_batches(self.dataset)
+        view, deferred = defer(self.dataset) if stacks else (self.dataset, None)
+        saves_work = deferred and (deferred.normalize or not self._gathers)
+        self._view, self._deferred = (view, deferred) if saves_work else (self.dataset, None)
 
     def __call__(self, task: Task, *, seed_globals: bool) -> Fetched:
         """Threads share the global generators, so they must leave `seed_globals` off."""
         draws = Draws(task.seed, (task.epoch, task.position, self.rank), len(task.indices))
         seeded = self._seeded(seed_globals, task, FETCH, self.rank)
-        with self.backend.settings(), seeded, drawing_from(draws):
+        with self.backend.settings(), seeded, draws:
             try:
-                return Fetched(task.position, self._batch(task.indices))
+                return Fetched(task.position, self._finish(self._batch(task.indices)))
             except Exception:
                 if not self.skips:
                     raise
@@ -86,25 +91,24 @@ class Fetcher:
         return nullcontext()
 
     def _batch(self, indices: Indices) -> Any:
-        keys = indices.tolist()
-
         if self._gathers and indices.dtype != object:
-            batch = self._all_at_once(lambda: gather(self.dataset, indices), keys)
+            batch = self._all_at_once(lambda: gather(self._view, indices), indices)
             if self.foreign:  # it may be a view of the dataset, or a buffer to be filled again
                 return copy_arrays(batch, tuples=self.backend.tuples)
             return map_fields(lambda array: array, batch, tuples=self.backend.tuples)
+        keys = indices.tolist()
         if self.batched and shortcut_owner(self.dataset, "__getitems__", "__getitem__"):  # torch's
-            return self._join(
-                self._all_at_once(lambda: self.dataset.__getitems__(keys), keys), keys
-            )
-        return self._join([self._sample(key, slot) for slot, key in enumerate(keys)], keys)
+            samples = self._all_at_once(lambda: self.dataset.__getitems__(keys), indices)
+        else:
+            samples = [self._sample(key, slot) for slot, key in enumerate(keys)]
+        return self._join(samples, keys)
 
-    def _all_at_once(self, read: Callable[[], Any], keys: list[Any]) -> Any:
+    def _all_at_once(self, read: Callable[[], Any], indices: Indices) -> Any:
         """If a batch's one call fails, blame the sample that fails in the same way by itself."""
         try:
-            return naming(read, where=lambda: f"while reading {name_samples(keys)}")
+            return naming(read, where=lambda: f"while reading {name_samples(indices.tolist())}")
         except Exception as batch_error:
-            for key in keys:
+            for key in indices.tolist():
                 try:
                     self._sample(key)
                 except Exception as error:
@@ -120,7 +124,7 @@ class Fetcher:
             file = file_of(self.dataset, key)
             return f"while reading {name_samples([key])}" + (f" ({file})" if file else "")
 
-        return naming(self.dataset.__getitem__, key, where=where)
+        return naming(self._view.__getitem__, key, where=where)
 
     def _join(self, samples: Any, keys: list[Any]) -> Any:
         if self.batched and is_collator(self.collate_fn):
@@ -137,6 +141,9 @@ class Fetcher:
             return collate(samples, keys, self.backend)
         return copy_arrays(samples[0], tuples=self.backend.tuples)
 
+    def _finish(self, batch: Any) -> Any:
+        return self._deferred.finish(batch, to_floats) if self._deferred else batch
+
     def _without_bad_samples(self, task: Task) -> Fetched:
         """Read a batch that failed again, one sample at a time, to learn which to leave out."""
         keys, samples, skipped = [], [], []
@@ -148,7 +155,7 @@ class Fetcher:
                 skipped.append(Skipped(task.epoch, key, f"{type(error).__name__}: {error}"))
         if not samples and len(task.spares):
             keys, samples = self._stand_in(task, skipped[0].error)
-        batch = self._join(samples, keys) if samples else None
+        batch = self._finish(self._join(samples, keys)) if samples else None
         return Fetched(task.position, batch, bool(samples), skipped)
 
     def _stand_in(self, task: Task, first_error: str) -> tuple[list[Any], list[Any]]:

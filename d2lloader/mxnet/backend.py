@@ -1,7 +1,8 @@
 """Deliver batches as MXNet arrays."""
 
+import ctypes
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import mxnet as mx
@@ -22,9 +23,13 @@ class GluonBackend(Backend):
     def snapshot(self) -> Backend:
         return GluonBackend((mx.util.is_np_shape(), mx.util.is_np_array()))
 
-    @contextmanager
-    def settings(self) -> Iterator[None]:
+    def settings(self) -> AbstractContextManager[Any]:
         """`npx.set_np()` holds for one thread only, and a dataset's transforms depend on it."""
+        in_force = self.np_mode == (mx.util.is_np_shape(), mx.util.is_np_array())
+        return nullcontext() if in_force else self._in_np_mode()
+
+    @contextmanager
+    def _in_np_mode(self) -> Iterator[None]:
         with mx.util.np_shape(self.np_mode[0]), mx.util.np_array(self.np_mode[1]):
             yield
 
@@ -53,8 +58,25 @@ class GluonBackend(Backend):
         if array.dtype.kind == "c" or array.dtype.name == "uint64":
             raise TypeError(f"MXNet has no {array.dtype} arrays. Convert the data with astype.")
         dtype = WIDER.get(array.dtype.name, array.dtype.type)
-        make = mx.np.array if mx.util.is_np_array() else mx.nd.array
-        return make(array.astype(dtype, copy=False), dtype=dtype, ctx=device)
+        array, context = array.astype(dtype, "C", copy=False), device or mx.current_context()
+        if context.device_type == "cpu" and array.ndim and array.size:
+            copy = _copy_directly(array, context)
+            return copy.as_np_ndarray() if mx.util.is_np_array() else copy
+        return (mx.np.array if mx.util.is_np_array() else mx.nd.array)(
+            array, dtype=dtype, ctx=context
+        )
+
+
+def _copy_directly(array: np.ndarray, context: Any) -> Any:
+    """`mx.nd.array` waits for MXNet's engine, which takes longer than making the whole batch.
+
+    Nothing is queued on a new array, so it is safe to write. `from_numpy` would save the copy, but
+    the engine's threads would then call into Python to free it, even while Python is exiting.
+    """
+    copy, address = mx.nd.empty(array.shape, context, array.dtype), ctypes.c_void_p()
+    mx.base.check_call(mx.base._LIB.MXNDArrayGetData(copy.handle, ctypes.byref(address)))
+    ctypes.memmove(address, array.ctypes.data, array.nbytes)
+    return copy
 
 
 def count_gpus() -> int:

@@ -5,8 +5,6 @@ makes no difference whether a step runs once for the batch or once for each samp
 share no generator.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
@@ -15,10 +13,18 @@ from d2lloader.sampling.seeds import AUGMENT, stream
 
 
 class Draws:
+    """One batch's tables. Inside `with draws:`, this thread's transforms read from them."""
+
     def __init__(self, seed: int, key: tuple[int, ...], size: int) -> None:
         self._seed, self._key, self._size = seed, key, size
         self._tables: dict[tuple[int, int], np.ndarray] = {}
         self.start(None)
+
+    def __enter__(self) -> None:
+        self._token = _current.set(self)
+
+    def __exit__(self, *details: object) -> None:
+        _current.reset(self._token)
 
     def start(self, slot: int | None) -> None:
         """Begin one sample of the batch or, with None, all of them together."""
@@ -39,15 +45,6 @@ class Draws:
 
 
 _current: ContextVar[Draws | None] = ContextVar("draws", default=None)
-
-
-@contextmanager
-def drawing_from(draws: Draws) -> Iterator[None]:
-    token = _current.set(draws)
-    try:
-        yield
-    finally:
-        _current.reset(token)
 
 
 def start_sample(slot: int) -> None:

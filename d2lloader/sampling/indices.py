@@ -18,6 +18,10 @@ MAX_LISTED = 10_000_000
 
 def as_indices(values: Any) -> Indices:
     """Copy whole numbers into an index array. Anything else is refused, never rounded."""
+    if type(values) is np.ndarray and values.dtype == NO_INDICES.dtype and values.ndim == 1:
+        return values.copy()
+    if type(values) is range:
+        return np.arange(values.start, values.stop, values.step, dtype=np.int64)
     array = to_numpy(values if is_array(values) else list(values))
     if array.dtype == bool:
         raise TypeError("the indices are True and False. Turn a mask into np.flatnonzero(mask).")

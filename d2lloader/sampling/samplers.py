@@ -126,7 +126,7 @@ def order_of(sampler: Any, seed: int, epoch: int) -> Indices:
     """One epoch's order from any sampler. A foreign one is listed, which advances it."""
     if is_replayable(sampler):
         return sampler._order(seed, epoch)
-    if is_array(sampler):
+    if is_array(sampler) or type(sampler) is range:
         return as_indices(sampler)
     keys = list_epoch(sampler, claimed_length(sampler) or 0)
     if keys:

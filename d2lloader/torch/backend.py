@@ -10,6 +10,8 @@ from torch.utils.data._utils import worker
 from d2lloader.arrays import is_numeric_array, to_numpy
 from d2lloader.loading.backend import Backend
 
+SHAREABLE = set(map(np.dtype, ["float32", "int64", "uint8"]))  # the usual types, for a quick look
+
 
 class TorchBackend(Backend):
     tuples = list
@@ -41,11 +43,13 @@ class TorchBackend(Backend):
         return super().stack(arrays)
 
     def convert(self, field: Any) -> Any:
+        # torch can share only memory that is writable, in this machine's byte order, and forwards.
+        if type(field) is np.ndarray and field.flags.carray and field.dtype in SHAREABLE:
+            return torch.from_numpy(field)
         is_scalar = isinstance(field, np.number | np.bool_)
         if isinstance(field, torch.Tensor) or not (is_scalar or is_numeric_array(field)):
             return field
         array = to_numpy(field)
-        # torch can share only memory that is writable, in this machine's byte order, and forwards.
         return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
 
     def checked_device(self, device: Any) -> torch.device | None:

@@ -16,6 +16,8 @@ from d2lloader.sampling.seeds import DATA, checked_seed, stream
 from d2lloader.training.framework import Framework
 from d2lloader.transforms import Compose, Resize, ToTensor
 
+LARGE = 128  # from this side on, enlarging takes long enough for worker threads to pay
+
 
 def load_array(
     framework: Framework,
@@ -101,10 +103,13 @@ def load_data_fashion_mnist(
 
     Images stay bytes in memory, and arrive as float32 from 0 to 1 with shape (batch, 1, H, W).
     `sample=True` uses the 7,000 images that come with the package. Other keywords go to the
-    loaders, except that the test loader always gives every image once, in order.
+    loaders, except that the test loader always gives every image once, in order. With `resize` of
+    128 or more, `num_workers` defaults to 2.
     """
     whole_number("batch_size", batch_size, minimum=1)  # now, and not after a download
     steps = Compose([ToTensor()] if resize is None else [Resize(resize), ToTensor()])
+    if resize is not None and min(steps.transforms[0].size) >= LARGE:
+        options.setdefault("num_workers", 2)
     train, test = (
         ArrayDataset(images, labels.astype(framework.label_dtype)).transform_first(steps)
         for _, (images, labels) in read_splits(root, [True, False], sample)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import to_numpy
+from d2lloader.datasets.decode import as_image
 from d2lloader.mistakes import whole_number
 from d2lloader.sampling.draws import uniforms
 
@@ -18,7 +19,7 @@ class Transform:
     _takes_one_image = True
 
     def __call__(self, image: Any) -> np.ndarray:
-        return self._apply_to_batch(to_numpy(image)[None])[0]
+        return self._apply_to_batch(as_image(image)[None])[0]
 
     def _apply_to_batch(self, images: Any) -> np.ndarray:
         raise NotImplementedError
@@ -32,6 +33,12 @@ class Transform:
                 f"{images.dtype} of shape {images.shape[1:]}. Use ToTensor once, after the steps "
                 "that take bytes."
             )
+        if images.ndim == 4 and images.shape[1] in (1, 3) and min(images.shape[2:]) > 4:
+            raise ValueError(
+                f"{type(self).__name__} takes a height × width × channels image, but the shape "
+                f"{images.shape[1:]} has its channels first. Put the channels last, with "
+                "np.moveaxis(image, 0, -1)."
+            )
         return images if images.ndim == 4 else images[..., None]
 
 
@@ -43,18 +50,24 @@ class PerImage(Transform):
     def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def __call__(self, image: Any) -> np.ndarray:
-        return self._given(image, uniforms(1, self._draws)[0])
+    def _apply_to_all(self, images: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """`_apply` for each of N×H×W×C images. A subclass may know a quicker way to the same."""
+        first = self._apply(images[0], draws[0])
+        results = np.empty((len(images), *first.shape), np.uint8)
+        results[0] = first
+        for slot in range(1, len(images)):
+            results[slot] = self._apply(images[slot], draws[slot])
+        return results
 
-    def _given(self, image: Any, draws: np.ndarray) -> np.ndarray:
-        image = to_numpy(image)
-        result = self._apply(self._byte_images(image[None])[0], draws)
+    def __call__(self, image: Any) -> np.ndarray:
+        image = as_image(image)
+        result = self._apply(self._byte_images(image[None])[0], uniforms(1, self._draws)[0])
         flat = image.ndim == 2 and result.shape[2] == 1
         return np.ascontiguousarray(result[..., 0] if flat else result)
 
     def _apply_to_batch(self, images: Any) -> np.ndarray:
-        draws = uniforms(len(images), self._draws)
-        return np.stack(list(map(self._given, to_numpy(images), draws)))
+        results = self._apply_to_all(self._byte_images(images), uniforms(len(images), self._draws))
+        return results[..., 0] if images.ndim == 3 and results.shape[3] == 1 else results
 
 
 def in_pillow(image: np.ndarray, operation: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The three ways to move pixels, each for an image and for a mask (lesson 8).
+"""The ways to move pixels, each for an image and for a mask (lesson 8).
 
 An image is blended and padded with black. A mask holds labels, so it is never blended, and is
 padded with the label that means "ignore".
@@ -18,24 +18,43 @@ class Canvas:
     fill: int = 0
     focus: tuple[int, int] | None = None  # a (row, column) that a random crop must contain
 
-    def resize(self, pixels: np.ndarray, height: int, width: int) -> np.ndarray:
-        from PIL.Image import Resampling
+    def resize(self, pixels: np.ndarray, height: int, width: int, *, quick: bool) -> np.ndarray:
+        """Bilinear, with Pillow's pixels exactly, which are antialiased.
 
+        `quick` is ten times as fast, and antialiases only when shrinking by half or more.
+        """
         height, width = max(1, height), max(1, width)
         if height * width > MAX_PIXELS:
             raise ValueError(
                 f"{height} × {width} is over {MAX_PIXELS:,} pixels. Use a smaller size."
             )
+        if self.is_mask:
+            return _nearest(pixels, height, width, np.s_[:], np.s_[:])
+        import cv2
+
+        rows, columns, channels = pixels.shape
+        if channels <= 4 and quick and rows < 2 * height and columns < 2 * width:
+            return cv2.resize(pixels, (width, height)).reshape(height, width, -1)
+        if (
+            channels <= 4
+            and _has_round_weights(rows, height)
+            and _has_round_weights(columns, width)
+        ):
+            for size in (width, rows), (width, height):  # across, and then down, as Pillow goes
+                pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR_EXACT)
+            return pixels.reshape(height, width, -1)
+        from PIL.Image import Resampling
+
+        return in_pillow(pixels, lambda image: image.resize((width, height), Resampling.BILINEAR))
+
+    def scale_and_crop(self, pixels: np.ndarray, size: Sequence[int], *window: int) -> np.ndarray:
+        """A quick `resize`, and then `crop`. Of a mask, only the part that stays is resized."""
         if not self.is_mask:
-            return in_pillow(
-                pixels, lambda image: image.resize((width, height), Resampling.BILINEAR)
-            )
-        # The old pixel under the centre of each new one, which lines up with the image.
-        rows, columns = (
-            (2 * np.arange(new) + 1) * old // (2 * new)
-            for new, old in zip((height, width), pixels.shape)
-        )
-        return pixels.take(rows, axis=0).take(columns, axis=1)
+            return self.crop(self.resize(pixels, size[0], size[1], quick=True), *window)
+        top, left, height, width = window
+        rows, columns = np.s_[max(top, 0) : top + height, max(left, 0) : left + width]
+        inside = _nearest(pixels, size[0], size[1], rows, columns)
+        return self.crop(inside, min(top, 0), min(left, 0), height, width)
 
     def crop(self, pixels: np.ndarray, top: int, left: int, height: int, width: int) -> np.ndarray:
         """A window, which may reach past the edges."""
@@ -44,6 +63,13 @@ class Canvas:
         down, across = max(-top, 0), max(-left, 0)
         window[down : down + inside.shape[0], across : across + inside.shape[1]] = inside
         return window
+
+    def flip(self, pixels: np.ndarray, axis: int) -> np.ndarray:
+        if self.is_mask or pixels.shape[2] > 4:
+            return np.flip(pixels, axis)
+        import cv2  # NumPy copies a mirrored row three bytes at a time, 40 times slower
+
+        return cv2.flip(pixels, axis).reshape(pixels.shape)
 
     def warp(self, pixels: np.ndarray, matrix: Sequence[float]) -> np.ndarray:
         """Move about the centre. New (x, y) comes from (ax + by + c, dx + ey + f)."""
@@ -64,3 +90,17 @@ class Canvas:
         labels = Image.fromarray(pixels.astype(np.int32))
         labels = labels.transform(*moved, Image.Resampling.NEAREST, fillcolor=self.fill)
         return np.asarray(labels).astype(pixels.dtype)
+
+
+def _nearest(mask: np.ndarray, height: int, width: int, rows: slice, columns: slice) -> np.ndarray:
+    """Part of a resized mask. Each new pixel is the old one under its centre, as in the image."""
+    down, across = (
+        (2 * np.arange(new)[part] + 1) * old // (2 * new)
+        for new, old, part in zip((height, width), mask.shape, (rows, columns))
+    )
+    return mask.take(down, axis=0).take(across, axis=1)
+
+
+def _has_round_weights(old: int, new: int) -> bool:
+    """Whether this enlarges by blending in 256ths, as from 28 to 224. OpenCV is then exact."""
+    return old <= new and 128 * old % new == 0

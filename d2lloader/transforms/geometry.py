@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from d2lloader.mistakes import whole_number
 from d2lloader.transforms.base import PerImage, between, checked_range, checked_size
 from d2lloader.transforms.canvas import Canvas
 
 Size = int | Sequence[int]
+
+IMAGE = Canvas()
 
 
 class Geometric(PerImage):
@@ -20,7 +23,7 @@ class Geometric(PerImage):
         raise NotImplementedError
 
     def _apply(self, image: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        return self._move(image, draws, Canvas())
+        return self._move(image, draws, IMAGE)
 
 
 class Resize(Geometric):
@@ -37,10 +40,10 @@ class Resize(Geometric):
         return min(height, width)
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
-        if len(self.size) == 2:
-            return canvas.resize(pixels, *self.size)
-        fixed = self._fixed_side(*pixels.shape[:2])
-        return canvas.resize(pixels, *(self.size[0] * side // fixed for side in pixels.shape[:2]))
+        size, fixed = self.size, self._fixed_side(*pixels.shape[:2])
+        if len(size) == 1:
+            size = tuple(size[0] * side // fixed for side in pixels.shape[:2])
+        return canvas.resize(pixels, size[0], size[1], quick=False)
 
 
 class ResizeHeight(Resize):
@@ -65,9 +68,8 @@ class CenterCrop(Geometric):
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
         spare = [have - want for have, want in zip(pixels.shape, self.size)]
-        top, left = (
-            round(s / 2) if s >= 0 else -(-s // 2) for s in spare
-        )  # torchvision's rounding
+        # Rounded as torchvision does.
+        top, left = (round(s / 2) if s >= 0 else -(-s // 2) for s in spare)
         return canvas.crop(pixels, top, left, *self.size)
 
 
@@ -84,24 +86,35 @@ class RandomCrop(Geometric):
         self.padding = whole_number("padding", padding, minimum=0)
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
-        return self._crop(pixels, draws, canvas, canvas.focus)
+        return canvas.crop(pixels, *self._window(pixels.shape[:2], draws, canvas.focus))
 
-    def _crop(
-        self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas, focus: Any
-    ) -> np.ndarray:
+    def _window(self, shape: tuple[int, ...], draws: np.ndarray, focus: Any) -> list[int]:
+        """Top, left, height and width."""
         starts = []
-        for axis, (have, want) in enumerate(zip(pixels.shape, self.size)):
+        for axis, (have, want) in enumerate(zip(shape, self.size)):
             low, high = -self.padding, have + self.padding - want
             if high < low and not self.pad_if_needed:
                 raise ValueError(
-                    f"cannot crop {self.size} from an image of {pixels.shape[:2]}. "
+                    f"cannot crop {self.size} from an image of {shape}. "
                     "Resize it first, or pass pad_if_needed=True."
                 )
             low, high = sorted([low, high])
             if focus is not None:
                 low, high = max(low, focus[axis] - want + 1), min(high, focus[axis])
             starts.append(low + int(draws[axis] * (high - low + 1)))
-        return canvas.crop(pixels, starts[0], starts[1], *self.size)
+        return [*starts, *self.size]
+
+    def _apply_to_all(self, images: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """Lay every possible window over the padded batch, and gather one for each image."""
+        (count, height, width, channels), edge = images.shape, self.padding
+        choices = np.array([height, width]) + 2 * edge - self.size + 1
+        if type(self) is not RandomCrop or choices.min() < 1 or edge > min(height, width):
+            return super()._apply_to_all(images, draws)
+        padded = np.zeros((count, height + 2 * edge, width + 2 * edge, channels), np.uint8)
+        padded[:, edge : edge + height, edge : edge + width] = images
+        windows = sliding_window_view(padded, (1, *self.size, channels))
+        tops, lefts = (draws * choices).astype(np.intp).T
+        return windows[np.arange(count), tops, lefts, 0, 0]
 
 
 class RandomScaleCrop(RandomCrop):
@@ -115,10 +128,10 @@ class RandomScaleCrop(RandomCrop):
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
         factor = between(self.scale, draws[2])
-        scaled = canvas.resize(pixels, *(int(side * factor) for side in pixels.shape[:2]))
-        sides = zip(canvas.focus or (), scaled.shape, pixels.shape)
+        scaled = tuple(max(1, int(side * factor)) for side in pixels.shape[:2])
+        sides = zip(canvas.focus or (), scaled, pixels.shape)
         focus = [int((at + 0.5) * new / old) for at, new, old in sides]
-        return self._crop(scaled, draws, canvas, focus or None)
+        return canvas.scale_and_crop(pixels, scaled, *self._window(scaled, draws, focus or None))
 
 
 class RandomResizedCrop(Geometric):
@@ -138,7 +151,8 @@ class RandomResizedCrop(Geometric):
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
         top, left, height, width = self._box(pixels.shape[0], pixels.shape[1], draws.tolist())
-        return canvas.resize(pixels[top : top + height, left : left + width], *self.size)
+        box = pixels[top : top + height, left : left + width]
+        return canvas.resize(box, *self.size, quick=True)
 
     def _box(self, rows: int, columns: int, draws: list[float]) -> tuple[int, int, int, int]:
         low, high = self.ratio
@@ -162,7 +176,16 @@ class RandomHorizontalFlip(Geometric):
         self.p = checked_range("p", p, 0, 1)[0]
 
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
-        return np.flip(pixels, self._axis) if draws[0] < self.p else pixels
+        return canvas.flip(pixels, self._axis) if draws[0] < self.p else pixels
+
+    def _apply_to_all(self, images: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        if self._axis == 0:
+            return super()._apply_to_all(images, draws)
+        result = images.copy()
+        if len(chosen := np.flatnonzero(draws[:, 0] < self.p)):
+            column = images.take(chosen, axis=0).reshape(-1, *images.shape[2:])  # as one tall image
+            result[chosen] = IMAGE.flip(column, 1).reshape(-1, *images.shape[1:])
+        return result
 
 
 class RandomVerticalFlip(RandomHorizontalFlip):

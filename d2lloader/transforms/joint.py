@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import to_numpy
+from d2lloader.datasets.decode import as_image
 from d2lloader.mistakes import whole_number
 from d2lloader.sampling.draws import uniforms
 from d2lloader.transforms.base import Transform
@@ -37,7 +38,7 @@ class Joint:
 
     def __call__(self, image: Any, mask: Any = None, focus: Any = None) -> tuple[Any, np.ndarray]:
         """`focus` is a (row, column) that the first crop must contain, as `ClassUniform` gives."""
-        image, mask = to_numpy(image), _checked_mask(mask, np.shape(image)[:2])
+        image, mask = as_image(image), _checked_mask(mask, np.shape(image)[:2])
         moves = [step for step in self.transforms if isinstance(step, Geometric)]
         if focus is not None and not (moves and isinstance(moves[0], RandomCrop)):
             raise ValueError("to crop around a class, start with RandomScaleCrop or RandomCrop.")
@@ -64,7 +65,7 @@ def _checked_mask(mask: Any, size: tuple[int, ...]) -> np.ndarray:
             f"the mask is {mask.dtype} of shape {mask.shape}, and the image is {size}. "
             "Pass one whole-number label for each pixel, and keep the image's channels last."
         )
-    return mask.astype(np.int32, copy=False)  # so that ignore_index fits
+    return mask.astype(np.int64, copy=False)  # so that ignore_index fits
 
 
 class RelaxBoundaries:

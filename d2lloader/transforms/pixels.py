@@ -8,6 +8,8 @@ import numpy as np
 from d2lloader.arrays import to_numpy
 from d2lloader.transforms.base import Transform
 
+WHITE = np.array(255, np.float32)
+
 
 class ToTensor(Transform):
     """Turn H×W×C bytes into C×H×W float32 from 0 to 1. Lesson 5 builds this by hand.
@@ -21,7 +23,7 @@ class ToTensor(Transform):
     def _apply_to_batch(self, images: Any) -> np.ndarray:
         planes = self._byte_images(images).transpose(0, 3, 1, 2)
         # Multiplying by 1/255 would differ from torchvision in the last bit.
-        return np.divide(planes, np.float32(255), dtype=np.float32, order="C")
+        return np.divide(planes, WHITE, dtype=np.float32, order="C")
 
 
 class Normalize(Transform):

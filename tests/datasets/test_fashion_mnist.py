@@ -47,7 +47,7 @@ def test_no_option_drops_a_test_image(d2l):
 
 
 @pytest.mark.needs("torch", "torchvision")
-@pytest.mark.parametrize("resize", [None, 14, 96, (32, 20)])
+@pytest.mark.parametrize("resize", [None, 14, 64, 96, (32, 20)])
 def test_the_pixels_are_exactly_torchvisions(torchvision_root, no_data, resize):
     import torch
     from torchvision import datasets, transforms

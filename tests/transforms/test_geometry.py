@@ -17,6 +17,7 @@ SAME_AS_TORCHVISION = {
     "centre crop that pads": lambda m: m.CenterCrop((25, 33)),
     "whole padded crop": lambda m: m.RandomCrop((24, 34), padding=2),
     "fallback resized crop": lambda m: m.RandomResizedCrop(9, (1, 1), (1, 1)),
+    "enlarged crop": lambda m: m.RandomResizedCrop(33, (1, 1), (1, 1)),
     "flip": lambda m: m.RandomHorizontalFlip(1),
     "vertical flip": lambda m: m.RandomVerticalFlip(1),
     "grey": lambda m: m.Grayscale(3),
@@ -36,7 +37,8 @@ def test_a_transform_with_nothing_left_to_chance_equals_torchvisions(name):
 
     make = SAME_AS_TORCHVISION[name]
     theirs = np.asarray(make(transforms)(Image.fromarray(PHOTO)))
-    np.testing.assert_allclose(make(T)(PHOTO).astype(int), theirs, atol=int(name == "blur"), rtol=0)
+    rounding = int(name in ("blur", "enlarged crop"))
+    np.testing.assert_allclose(make(T)(PHOTO).astype(int), theirs, atol=rounding, rtol=0)
 
 
 def test_resizing_by_height_or_long_side_keeps_the_proportions():
@@ -68,6 +70,7 @@ moves = st.one_of(
     st.builds(T.ResizeLongSide, sides),
     st.builds(T.CenterCrop, st.tuples(sides, sides)),
     st.builds(T.RandomCrop, sides, st.integers(0, 3), st.just(True)),
+    st.builds(T.RandomCrop, st.integers(1, 1), st.integers(0, 3)),
     st.builds(T.RandomScaleCrop, sides),
     st.builds(T.RandomResizedCrop, sides),
     st.builds(T.RandomRotation, st.just(180)),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from d2lloader.transforms import Compose, Normalize, Resize, ToTensor
@@ -10,6 +10,9 @@ sides = st.integers(1, 40)
 
 @pytest.mark.needs("torchvision")
 @given(sides, sides, st.sampled_from([(), (3,)]), sides | st.tuples(sides, sides))
+@example(28, 28, (), 224)
+@example(7, 21, (3,), (32, 24))
+@example(1, 5, (3,), (128, 5))
 def test_resize_and_to_tensor_equal_torchvisions(height, width, channels, size):
     from PIL import Image
     from torchvision import transforms

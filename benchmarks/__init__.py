@@ -1,0 +1,1 @@
+"""Our loaders beside the frameworks' own. `make bench` runs them; see docs/performance.md."""

@@ -1,0 +1,40 @@
+"""That the benchmarks compare like with like. Nothing here is timed."""
+
+import pytest
+
+pytestmark = pytest.mark.needs("torchvision")
+
+
+@pytest.fixture
+def workloads(monkeypatch):
+    from benchmarks import arrays, run
+
+    monkeypatch.setattr(arrays, "SAMPLE", True)
+    return run.WORKLOADS
+
+
+@pytest.mark.parametrize("key", ["tuned", "augment", "foreign"])
+def test_both_sides_of_a_workload_do_the_same_work(workloads, key):
+    from benchmarks.measure import require_same_work, work_done
+
+    ours, theirs = (work_done(make(0)) for make in workloads[key].sides.values())
+    require_same_work(key, ours, theirs, workloads[key].tolerance)
+    assert ours.samples == 6000
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        lambda batches: batches[1:],
+        lambda batches: [(2 * x, y) for x, y in batches],
+        lambda batches: [(x.double(), y) for x, y in batches],
+        lambda batches: [(x.numpy(), y) for x, y in batches],
+        lambda batches: [(x[:, 0], y) for x, y in batches],
+    ],
+)
+def test_a_side_that_does_other_work_is_caught(workloads, cheat):
+    from benchmarks.measure import require_same_work, work_done
+
+    batches = list(workloads["tuned"].ours(0))
+    with pytest.raises(AssertionError, match=r"other work|not float32"):
+        require_same_work("a peer", work_done(batches), work_done(cheat(batches)), 0.002)
