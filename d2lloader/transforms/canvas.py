@@ -30,19 +30,11 @@ class Canvas:
             )
         if self.is_mask:
             return _nearest(pixels, height, width, np.s_[:], np.s_[:])
-        import cv2
-
         rows, columns, channels = pixels.shape
-        if channels <= 4 and quick and rows < 2 * height and columns < 2 * width:
+        if quick and channels <= 4 and rows < 2 * height and columns < 2 * width:
+            import cv2
+
             return cv2.resize(pixels, (width, height)).reshape(height, width, -1)
-        if (
-            channels <= 4
-            and _has_round_weights(rows, height)
-            and _has_round_weights(columns, width)
-        ):
-            for size in (width, rows), (width, height):  # across, and then down, as Pillow goes
-                pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR_EXACT)
-            return pixels.reshape(height, width, -1)
         from PIL.Image import Resampling
 
         return in_pillow(pixels, lambda image: image.resize((width, height), Resampling.BILINEAR))
@@ -101,6 +93,27 @@ def _nearest(mask: np.ndarray, height: int, width: int, rows: slice, columns: sl
     return mask.take(down, axis=0).take(across, axis=1)
 
 
-def _has_round_weights(old: int, new: int) -> bool:
-    """Whether this enlarges by blending in 256ths, as from 28 to 224. OpenCV is then exact."""
-    return old <= new and 128 * old % new == 0
+def enlarge_all(images: np.ndarray, height: int, width: int) -> np.ndarray | None:
+    """`resize` for N×H×W×C images at once; or None, where that would not give the same pixels.
+
+    It does if every blend is in 256ths, as from 28 to 224, since nothing is then rounded early.
+    """
+    count, rows, columns, channels = images.shape
+    exact = all(
+        old <= new and 128 * old % new == 0 for old, new in [(rows, height), (columns, width)]
+    )
+    if not exact or channels > 4:
+        return None
+    import cv2
+
+    column = images.reshape(count * rows, columns, channels)  # as one tall image
+    wide = cv2.resize(column, (width, count * rows), interpolation=cv2.INTER_LINEAR_EXACT)
+    wide, result = (
+        wide.reshape(count, rows, -1),
+        np.empty((count, height, width * channels), np.uint8),
+    )
+    for row in range(height):  # of every image
+        above, share = divmod(max(0, (row + 0.5) * rows / height - 0.5), 1)
+        one, other = wide[:, int(above)], wide[:, min(int(above) + 1, rows - 1)]
+        cv2.addWeighted(one, 1 - share, other, share, 1 / 512, dst=result[:, row])  # halves go up
+    return result.reshape(count, height, width, channels)

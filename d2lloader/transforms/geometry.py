@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from d2lloader.mistakes import whole_number
-from d2lloader.transforms.base import PerImage, between, checked_range, checked_size
-from d2lloader.transforms.canvas import Canvas
+from d2lloader.transforms.base import MAX_PIXELS, PerImage, between, checked_range, checked_size
+from d2lloader.transforms.canvas import Canvas, enlarge_all
 
 Size = int | Sequence[int]
 
@@ -39,11 +39,19 @@ class Resize(Geometric):
     def _fixed_side(self, height: int, width: int) -> int:
         return min(height, width)
 
+    def _new_size(self, height: int, width: int) -> tuple[int, int]:
+        if len(self.size) == 2:
+            return self.size[0], self.size[1]
+        fixed = self._fixed_side(height, width)
+        return self.size[0] * height // fixed, self.size[0] * width // fixed
+
     def _move(self, pixels: np.ndarray, draws: np.ndarray, canvas: Canvas) -> np.ndarray:
-        size, fixed = self.size, self._fixed_side(*pixels.shape[:2])
-        if len(size) == 1:
-            size = tuple(size[0] * side // fixed for side in pixels.shape[:2])
-        return canvas.resize(pixels, size[0], size[1], quick=False)
+        return canvas.resize(pixels, *self._new_size(*pixels.shape[:2]), quick=False)
+
+    def _apply_to_all(self, images: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        height, width = self._new_size(*images.shape[1:3])
+        enlarged = enlarge_all(images, height, width) if height * width <= MAX_PIXELS else None
+        return super()._apply_to_all(images, draws) if enlarged is None else enlarged
 
 
 class ResizeHeight(Resize):

@@ -12,7 +12,7 @@ from PIL import Image
 from d2lloader import ArrayDataset, DataLoader, PackedDataset, read_image, write_packed
 from d2lloader import transforms as T
 from d2lloader.sampling.draws import Draws, start_sample
-from d2lloader.transforms.canvas import Canvas
+from d2lloader.transforms.canvas import Canvas, enlarge_all
 from d2lloader.transforms.deferred import defer
 from tests.support import assert_identical, encoded
 
@@ -66,6 +66,15 @@ def test_a_loaders_batch_is_its_samples_stacked(source, height, width, channels,
         dataset = source(images, [*moves, T.ToTensor(), *normalize], folder).subset([3, 0, 1, 0])
         assert defer(dataset)[1] is not None
         assert_identical(list(DataLoader(dataset, 4, seed=seed)), [plainly(dataset, seed)])
+
+
+@given(st.integers(1, 9), st.sampled_from([7, 28]), st.integers(0, 7), st.sampled_from([1, 3]))
+def test_enlarging_a_batch_gives_pillows_pixels_or_declines(rows, columns, doublings, channels):
+    images = noise(3, rows, columns, channels)
+    for size in (rows * 2**doublings, 32), (rows, 224):
+        one_by_one = np.stack([T.Resize(size)(image) for image in images])
+        assert_identical(enlarge_all(images, *size), one_by_one)
+    assert enlarge_all(images, rows, 96) is None
 
 
 def test_a_batch_larger_than_the_cache_is_normalised_bit_for_bit():
