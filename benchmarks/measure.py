@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.workloads import OURS, Make, Workload
 from d2lloader.arrays import is_mxnet, is_torch, to_numpy
-from d2lloader.diagnostics.report import count_cores
+from d2lloader.diagnostics.profile_report import count_cores
 
 TRIAL_SECONDS, TRIALS = 0.7, 3
 ROUND_SECONDS = 0.5  # a side whose epoch is shorter runs several in its turn

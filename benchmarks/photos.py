@@ -20,7 +20,7 @@ from torchvision.transforms import v2
 from benchmarks.workloads import Workload, torch_loader
 from d2lloader import torch as d2l
 from d2lloader import transforms
-from d2lloader.diagnostics.report import count_cores
+from d2lloader.diagnostics.profile_report import count_cores
 
 REPEATS = 10
 FLOWERS_BATCH, CAMVID_BATCH, VOID = 32, 8, 11

@@ -12,7 +12,7 @@ from benchmarks import arrays, photos
 from benchmarks.fresh import in_new_process
 from benchmarks.measure import Speed, compare
 from benchmarks.workloads import OURS, Workload
-from d2lloader.diagnostics.report import count_cores
+from d2lloader.diagnostics.profile_report import count_cores
 
 WORKLOADS = {**arrays.WORKLOADS, **photos.WORKLOADS}
 PACKAGES = ["numpy", "torch", "torchvision", "mxnet", "opencv-python-headless", "pillow"]

@@ -25,6 +25,7 @@ from d2lloader.datasets.recordio import (
 from d2lloader.datasets.segmentation import SegmentationDataset
 from d2lloader.datasets.splits import labels_of, random_split, stratified_kfold, stratified_split
 from d2lloader.datasets.table import read_table
+from d2lloader.diagnostics.audit import audit
 from d2lloader.diagnostics.profile import profile
 from d2lloader.diagnostics.tune import tune
 from d2lloader.loading.collators import Append, Pad, Stack, Tuple
@@ -80,6 +81,7 @@ __all__ = [
     "Tuple",
     "WeightedRandomSampler",
     "accuracy",
+    "audit",
     "get_fashion_mnist_labels",
     "labels_of",
     "pack_record",

@@ -1,14 +1,13 @@
 """Time a loader beside the step that it feeds, and say which is the bottleneck (lesson 11)."""
 
-import copy
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
 from d2lloader.arrays import fields_of, is_array
-from d2lloader.diagnostics.report import Profile, Step
+from d2lloader.diagnostics.loaders import keeping_its_place, workers_of
+from d2lloader.diagnostics.profile_report import Profile, Step
 from d2lloader.loading.epoch import Epoch
 from d2lloader.loading.loader import DataLoader
 from d2lloader.mistakes import whole_number
@@ -31,7 +30,7 @@ def profile(
         raise TypeError(f"step is {step!r}. Pass a function that takes one batch.")
     steps: list[Step] = []
     replayed = None
-    with _keeping_its_place(loader):
+    with keeping_its_place(loader):
         began = asked = perf_counter()
         batches = iter(loader)
         while len(steps) < max_batches and (batch := next(batches, _NOTHING)) is not _NOTHING:
@@ -53,7 +52,7 @@ def profile(
         raise ValueError("the loader gave no batches. If it is a generator, make a new one.")
     alone = None if step is None else _seconds_alone(step, replayed, len(steps))
     per_sample = alone and alone / _samples_in(replayed, loader)
-    return Profile(steps, per_sample, _workers_of(loader), getattr(loader, "worker_type", None))
+    return Profile(steps, per_sample, workers_of(loader), getattr(loader, "worker_type", None))
 
 
 def _seconds_alone(step: Callable[[Any], Any], batch: Any, batches: int) -> float:
@@ -64,22 +63,6 @@ def _seconds_alone(step: Callable[[Any], Any], batch: Any, batches: int) -> floa
         _wait_for_devices()
         times.append(perf_counter() - started)
     return sorted(times)[(len(times) - 1) // 2]
-
-
-@contextmanager
-def _keeping_its_place(loader: Any) -> Iterator[None]:
-    if not isinstance(loader, DataLoader):
-        yield
-        return
-    epoch = loader.epoch
-    progress, latest, skipped = loader._progress, loader._latest, loader.skipped
-    carried = loader._source.carried(epoch)
-    loader._progress, loader.skipped = copy.copy(progress), []
-    try:
-        yield
-    finally:
-        loader._progress, loader._latest, loader.skipped = progress, latest, skipped
-        loader._source.restore_carried(epoch, carried)
 
 
 def _wait_for_devices() -> None:
@@ -102,7 +85,3 @@ def _samples_in(batch: Any, loader: Any) -> int:
     if isinstance(batch, list) and nominal == len(batch) and nominal not in lengths:
         return nominal  # a list of samples that were not stacked
     return max(1, lengths[0] if lengths else nominal or 1)
-
-
-def _workers_of(loader: Any) -> int:
-    return getattr(loader, "num_workers", getattr(loader, "_num_workers", 0))  # Gluon's is private

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from d2lloader.diagnostics.profile import profile
-from d2lloader.diagnostics.report import WORTH_IT, count_cores
+from d2lloader.diagnostics.profile_report import WORTH_IT, count_cores
 from d2lloader.loading.fetch import runs_foreign_code
 from d2lloader.loading.loader import DataLoader
 from d2lloader.loading.sources import Streamed

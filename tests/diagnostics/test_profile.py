@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from d2lloader import ArrayDataset, DataLoader, profile, tune
-from d2lloader.diagnostics.report import Profile, Step
+from d2lloader.diagnostics.profile_report import Profile, Step
 from d2lloader.diagnostics.tune import Trial, Tuning
 from tests.support import needing, values
 
@@ -54,7 +54,7 @@ def test_a_short_last_batch_is_not_the_one_replayed(spend):
     ],
 )
 def test_the_advice_follows_the_bottleneck(monkeypatch, waiting, computing, workers, advice):
-    monkeypatch.setattr("d2lloader.diagnostics.report.count_cores", lambda: 4)
+    monkeypatch.setattr("d2lloader.diagnostics.profile_report.count_cores", lambda: 4)
     steps = [Step(1, 0, waiting, waiting + computing, None)]
     assert advice in Profile(steps, 1, workers, "thread").advice
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from d2lloader.diagnostics.pages import page
 from d2lloader.plotting.timelines import Span, draw_timeline
 
 WORTH_IT = 1.1  # a smaller gain than this is lost in the noise
@@ -85,7 +86,7 @@ class Profile:
             "are waiting for a disk or a network."
         )
 
-    def __repr__(self) -> str:
+    def _rows(self) -> dict[str, str]:
         samples, total = sum(s.samples for s in self.steps), self.waiting + self.computing
         rows = {
             "read": f"{len(self.steps):,} batches, {samples:,} samples",
@@ -96,7 +97,14 @@ class Profile:
             for name, seconds in ("waiting", self.waiting), ("computing", self.computing):
                 rows[name] = f"{1000 * seconds:,.0f} ms ({seconds / total:.0%})"
             rows["perfect loader"] = f"at most {self.max_speedup:.1f} times as fast"
-        return "\n".join([*(f"{name:<15}{value}" for name, value in rows.items()), self.advice])
+        return rows
+
+    def __repr__(self) -> str:
+        lines = [f"{name:<15}{value}" for name, value in self._rows().items()]
+        return "\n".join([*lines, self.advice])
+
+    def _repr_html_(self) -> str:
+        return page(self.advice, self._rows().items())
 
     def plot(self, *, ax: Any = None, max_batches: int = 20) -> Any:
         """Draw the first batches, with a lane for the loop and one for each of our workers."""

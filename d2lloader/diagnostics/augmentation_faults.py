@@ -1,0 +1,69 @@
+"""Find random transforms that repeat themselves (lesson 13).
+
+In an ordinary epoch that cannot be seen, since the same draws fall on different samples. So a twin
+of the loader is asked for one batch of samples again and again. Whatever then differs is chance.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from d2lloader.diagnostics.findings import Finding, Outcome
+from d2lloader.diagnostics.loaders import twin, workers_of
+from d2lloader.diagnostics.order_faults import UNLIKELY
+from d2lloader.diagnostics.reading import Reading, read_epoch
+
+ROUNDS, SAMPLES = 4, 128  # each worker makes at least this many batches, and this many samples
+
+
+def read_again_and_again(loader: Any, order: list[int], size: int) -> list[Reading]:
+    """Two epochs of one batch, whose samples are spread over those in `order`."""
+    known = np.unique(order)
+    batch = known[np.linspace(0, len(known) - 1, size).astype(int)].tolist()
+    batches = [batch] * (max(ROUNDS, SAMPLES // size) * max(1, workers_of(loader)))
+    clone = twin(loader, batches)
+    try:
+        return [read_epoch(clone, len(batches), lambda arrays: None) for _ in range(2)]
+    finally:
+        getattr(clone, "close", lambda: None)()
+
+
+def is_augmented(epochs: list[Reading]) -> bool:
+    return len({batch for epoch in epochs for batch in epoch.batches}) > 1
+
+
+def repeated_augmentations(epochs: list[Reading], workers: int) -> Iterator[Outcome]:
+    if not epochs:
+        yield "augmentations, since there is no sampler with which to ask for a sample twice."
+        return
+    if not is_augmented(epochs):
+        yield "augmentations, since a sample is the same each time that it is read."
+        return
+    (one, two), workers = epochs, max(1, workers)
+    count, distinct = len(one.batches), len(set(one.batches))
+    luck = _chance_of_equal_batches(one, workers)
+    if luck ** (count // workers) > UNLIKELY:
+        yield "augmentations, since they change too few samples for a repeat to prove anything."
+        return
+    in_step = one.batches[0::workers] == one.batches[1::workers]
+    # Gluon's workers do not take batches in turn, so copies count wherever they are.
+    if workers > 1 and (in_step or (distinct < count and count**2 * luck < 1000 * UNLIKELY)):
+        yield Finding(
+            "repeated augmentations",
+            f"{workers} workers made the same draws: asked for one batch {count} times, they gave "
+            f"only {distinct} different ones.",
+        )
+    if one.batches == two.batches:
+        evidence = f"The second epoch made the same draws as the first, in all {count} tries."
+        yield Finding("repeated augmentations", evidence)
+
+
+def _chance_of_equal_batches(epoch: Reading, workers: int) -> float:
+    """How often two batches would be equal by luck, going by each worker's own, and erring high."""
+    items = epoch.samples or epoch.batches
+    size = len(items) // len(epoch.batches)
+    matches = [a == b for a, b in zip(items, items[size * workers :])]
+    if not epoch.samples:  # there are too few batches to give a rate
+        return float(any(matches))
+    return ((sum(matches) + 3) / (len(matches) + 3)) ** size

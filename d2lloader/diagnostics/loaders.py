@@ -1,0 +1,135 @@
+"""Look inside the three loaders that we know: ours, torch's and Gluon's."""
+
+import copy
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, NamedTuple
+
+from d2lloader.arrays import to_numpy
+from d2lloader.loading.loader import DataLoader
+from d2lloader.loading.streams import is_stream
+from d2lloader.sampling.indices import claimed_length
+from d2lloader.sampling.shards import share_of
+
+MAX_INDICES = 2_000_000
+# Samplers, ours or a framework's, that leave samples out on purpose; and those that also repeat.
+PARTIAL = {"SubsetRandomSampler", "FilterSampler", "list", "tuple", "range", "ndarray", "Tensor"}
+UNEVEN = {"WeightedRandomSampler", "ClassBalancedSampler", "MixedBatchSampler", "_Entries"}
+
+
+class Inside(NamedTuple):
+    """What a loader is made of. Of any other iterable, nothing is known."""
+
+    dataset: Any = None
+    samplers: tuple[Any, ...] = ()  # the batch sampler, the sampler in that, and so on
+
+    def among(self, kinds: set[str]) -> str | None:
+        names = [cls.__name__ for sampler in self.samplers for cls in type(sampler).__mro__]
+        return next((name for name in names if name in kinds), None)
+
+    @property
+    def sharded(self) -> bool:
+        return bool(self.among({"DistributedSampler"}) or any(map(share_of, self.samplers)))
+
+    @property
+    def dropped_batch(self) -> int:
+        """The batch size, if a short last batch is left out; or else 0."""
+        for sampler in self.samplers:
+            policy = _either(sampler, "last_batch") or "keep"
+            if policy != "keep" or getattr(sampler, "drop_last", False):
+                return _either(sampler, "batch_size") or 0
+        return 0
+
+
+def look_inside(loader: Any) -> Inside:
+    if not (isinstance(loader, DataLoader) or _is_torchs(loader) or _is_gluons(loader)):
+        return Inside()
+    dataset, sampler, samplers = _either(loader, "dataset"), _either(loader, "batch_sampler"), []
+    while sampler is not None and not is_stream(dataset):
+        samplers.append(sampler)
+        sampler = _either(sampler, "sampler")
+    return Inside(dataset, tuple(samplers))
+
+
+def workers_of(loader: Any) -> int:
+    return _either(loader, "num_workers") or 0
+
+
+def list_batches(loader: Any, inside: Inside, ahead: int) -> list[list[int]] | None:
+    """The indices of the epoch `ahead` of the next, with no sample read; or None if unknown."""
+    if not inside.samplers or (claimed_length(inside.dataset) or MAX_INDICES) >= MAX_INDICES:
+        return None
+    if any(isinstance(sampler, Iterator) for sampler in inside.samplers):
+        return None
+    batches = inside.samplers[0]
+    if isinstance(loader, DataLoader):
+        plan = loader._source.plan(loader.seed, loader.epoch + ahead)
+        batches = map(plan.batch, range(len(plan))) if plan else []
+    listed, count = [], 0
+    for batch in batches:
+        indices = to_numpy(list(islice(batch, MAX_INDICES)))
+        count += len(indices)
+        if count > MAX_INDICES or indices.ndim != 1 or indices.dtype.kind not in "iu":
+            return None
+        listed.append(indices.tolist())
+    return listed
+
+
+def twin(loader: Any, batches: list[list[int]]) -> Any:
+    """A loader with the same dataset, workers and seeding, that reads the given batches."""
+    if isinstance(loader, DataLoader):
+        names = "collate_fn", "seed", "num_workers", "worker_type"
+        options = {name: getattr(loader, name) for name in names}
+        options |= {"on_error": "skip" if loader._options.skips else "raise", "distributed": False}
+        clone = DataLoader(loader.dataset, batch_sampler=batches, **options)
+        clone._backend, clone._keeps_workers = loader._backend, loader._keeps_workers
+        return clone
+    if _is_torchs(loader):
+        names = "collate_fn", "timeout", "num_workers", "worker_init_fn"
+        options = {name: getattr(loader, name) for name in names}
+        options["multiprocessing_context"] = loader.multiprocessing_context
+        options["persistent_workers"] = loader.persistent_workers
+        return _torchs()(loader.dataset, batch_sampler=batches, **options)
+    names = "batchify_fn", "timeout", "num_workers", "thread_pool"
+    options = {name: _either(loader, name) for name in names}
+    return _gluons()(loader._dataset, batch_sampler=batches, **options)
+
+
+@contextmanager
+def keeping_its_place(loader: Any) -> Iterator[None]:
+    """Leave one of our loaders at the epoch and the batch where it was."""
+    if not isinstance(loader, DataLoader):
+        yield
+        return
+    epoch = loader.epoch
+    progress, latest, skipped = loader._progress, loader._latest, loader.skipped
+    carried = loader._source.carried(epoch)
+    loader._progress, loader.skipped = copy.copy(progress), []
+    try:
+        yield
+    finally:
+        loader._progress, loader._latest, loader.skipped = progress, latest, skipped
+        loader._source.restore_carried(epoch, carried)
+
+
+def _either(thing: Any, name: str) -> Any:
+    """Gluon's attributes are torch's, but private."""
+    return getattr(thing, name, getattr(thing, f"_{name}", None))
+
+
+def _torchs() -> Any:
+    return getattr(sys.modules.get("torch.utils.data"), "DataLoader", ())
+
+
+def _gluons() -> Any:
+    return getattr(sys.modules.get("mxnet.gluon.data"), "DataLoader", ())
+
+
+def _is_torchs(loader: Any) -> bool:
+    return isinstance(loader, _torchs())
+
+
+def _is_gluons(loader: Any) -> bool:
+    return isinstance(loader, _gluons())

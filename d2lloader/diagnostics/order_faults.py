@@ -1,0 +1,196 @@
+"""Faults in which samples come, and when. Each check is given what was seen of two epochs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, compress, pairwise
+from typing import Any
+
+from d2lloader.diagnostics.findings import Finding, Outcome
+from d2lloader.diagnostics.loaders import PARTIAL, UNEVEN, Inside
+from d2lloader.diagnostics.reading import Reading
+from d2lloader.loading.errors import file_of
+from d2lloader.sampling.indices import claimed_length
+
+UNLIKELY = 1e-6  # what is less likely than this did not happen by chance
+
+
+@dataclass
+class Seen:
+    inside: Inside
+    workers: int
+    epochs: list[Reading]
+    plans: list[list[list[int]]]  # two epochs' batches of indices, if the sampler can be listed
+    spread: Reading | None = None  # samples from all over the dataset, read again and again
+
+    @property
+    def orders(self) -> list[list[int]]:
+        return [list(chain.from_iterable(plan)) for plan in self.plans]
+
+
+def same_order(seen: Seen) -> Iterator[Outcome]:
+    one, two = seen.epochs
+    if len(one.batches) < 2 or not two.batches:
+        return  # within one batch, order makes no difference
+    if orders := seen.orders:
+        if orders[0] == orders[1] and len(set(orders[0])) >= 8:
+            start = ", ".join(map(str, orders[0][:5]))
+            yield Finding("same order", f"Both epochs visit the samples {start}, and so on.")
+        return
+    pairs: list[Any] = [(one.batches, two.batches), (one.samples, two.samples)]
+    pairs += [(labels, two.labels.get(k, [])) for k, labels in one.labels.items()]  # if augmented
+    if any(a == b and _chance_of_a_match(a) ** len(a) < UNLIKELY for a, b in pairs if a):
+        count = len(one.batches)
+        yield Finding("same order", f"Both epochs start with the same {count:,} batches, in order.")
+    elif one.batches == two.batches:
+        yield "the order, since the batches are too few or too alike to tell."
+
+
+def sorted_by_class(seen: Seen) -> Iterator[Outcome]:
+    epoch = seen.epochs[0]
+    if not epoch.labels:
+        yield "the mixing of classes, since no field holds one whole number for each sample."
+    if len(epoch.batches) < 2 or seen.inside.among({"ClassBalancedSampler"}):
+        return
+    for number, labels in epoch.labels.items():
+        elsewhere = seen.spread.labels.get(number, []) if seen.spread else []
+        changes = sum(a != b for a, b in pairwise(labels))
+        mixture = labels if epoch.complete or not elsewhere else elsewhere
+        expected = (len(labels) - 1) * (1 - _chance_of_a_match(mixture))
+        one_run_each = changes < len(set(labels)) + 2 and 4 * changes < expected
+        if expected >= 10 and (one_run_each or changes <= min(len(epoch.batches), expected / 8)):
+            yield Finding(
+                "sorted by class",
+                f"The label changes at only {changes:,} of {len(labels):,} samples. Shuffled, it "
+                f"would change at about {expected:,.0f}.",
+            )
+            return
+        if not expected and not epoch.complete and len(elsewhere) < 8:
+            yield f"the mixing of classes, since every label that was read is {labels[0]}."
+
+
+def coverage(seen: Seen, *, training: bool) -> Iterator[Outcome]:
+    """Whether an epoch has every sample once: by the sampler's indices, and then by content."""
+    if uneven := seen.inside.among(UNEVEN):
+        yield f"whether each sample comes once, since a {uneven.strip('_')} draws them unevenly."
+        return
+    if seen.plans:
+        outcomes = list(_coverage_of_indices(seen, training))
+        yield from outcomes
+        if any(isinstance(o, Finding) and o.fault == "repeated samples" for o in outcomes):
+            return
+    else:
+        yield from _coverage_of_a_stream(seen)
+    epoch = seen.epochs[0]
+    counts = Counter(epoch.samples)
+    distinctive = list(compress(epoch.samples, epoch.distinctive))
+    copies = len(distinctive) - len(set(distinctive))
+    echoed = sum(count == seen.workers for count in counts.values()) if seen.workers > 1 else 0
+    if echoed >= max(4, 0.8 * len(counts)):
+        evidence = (
+            f"{echoed:,} samples came {seen.workers} times in an epoch: once for each worker."
+        )
+        yield Finding("repeated samples", evidence)
+    elif copies > max(4 + 4 * seen.inside.sharded, 0.05 * len(distinctive)):
+        evidence = (
+            f"{copies:,} of {len(distinctive):,} inputs in an epoch are copies of earlier ones."
+        )
+        yield Finding("repeated samples", evidence)
+
+
+def _coverage_of_indices(seen: Seen, training: bool) -> Iterator[Outcome]:
+    inside, total, orders = seen.inside, len(seen.inside.dataset), seen.orders
+    if inside.sharded:
+        yield "whether each sample comes once, since this loader is only one rank's share."
+        return
+    counts = Counter(orders[0])
+    # Under rollover, the few that were carried may meet themselves in the next epoch.
+    if (extra := len(orders[0]) - len(counts)) > max(0, inside.dropped_batch - 1):
+        [(index, most)] = counts.most_common(1)
+        evidence = f"Sample {index} comes {most} times in an epoch; repeats in all: {extra:,}."
+        yield Finding("repeated samples", evidence)
+    missed, missed_next = (set(range(total)).difference(order) for order in orders)
+    varies = training and len(missed) < inside.dropped_batch and orders[0] != orders[1]
+    if missed and len(missed) >= inside.dropped_batch and inside.among(PARTIAL):
+        yield f"the {len(missed):,} of {total:,} samples that the sampler was told to leave out."
+    elif missed and not varies:
+        yield Finding(
+            "unseen samples",
+            f"An epoch leaves out {len(missed):,} of {total:,} samples, such as number "
+            f"{min(missed)}; {len(missed & missed_next):,} are in neither epoch.",
+        )
+
+
+def _coverage_of_a_stream(seen: Seen) -> Iterator[Outcome]:
+    if not seen.epochs[0].samples:
+        yield "single samples, since the batches are not arrays with a row for each."
+    yield "whether some samples never come, since there is no sampler whose indices can be listed."
+
+
+def length(seen: Seen) -> Iterator[Outcome]:
+    one, two = seen.epochs
+    if not two.batches:
+        evidence = f"The first epoch gave {len(one.batches):,} batches, and the second gave none."
+        yield Finding("empty second epoch", evidence)
+        return
+    for epoch in one, two:
+        claimed, count = epoch.claimed, len(epoch.batches)
+        if claimed is None:
+            yield "len(), since the loader has none."
+        elif claimed != count if epoch.complete else claimed <= count:
+            came = f"{'' if epoch.complete else 'more than '}{count:,}"
+            yield Finding("wrong length", f"len() says {claimed:,} batches, but {came} came.")
+        elif epoch.complete:
+            continue
+        elif not seen.plans:
+            yield "len(), since the epoch is longer than max_batches."
+        elif claimed != (count := len(seen.plans[0])) and not seen.inside.dropped_batch:
+            yield Finding("wrong length", f"len() says {claimed:,}, but the sampler has {count:,}.")
+        return
+
+
+def overwriting(seen: Seen) -> Iterator[Outcome]:
+    if any(epoch.overwritten for epoch in seen.epochs):
+        yield Finding("overwritten batches", "The first batch changed when a later one was read.")
+
+
+def in_both(train: Seen, test: Seen, *, augmented: bool) -> Iterator[Outcome]:
+    """By where the samples come from, which sees through transforms; and then by content."""
+    if train.plans and test.plans:
+        ours, theirs = ({_origin(s.inside.dataset, k) for k in s.orders[0]} for s in (train, test))
+        if shared := ours & theirs:
+            paths = sorted(origin for origin in shared if isinstance(origin, str))
+            yield Finding(
+                "samples in both",
+                f"{len(shared):,} of the {len(theirs):,} test samples are training samples too"
+                + (f", such as {paths[0]}." if paths else "."),
+            )
+            return
+    ours, theirs = (
+        {sample for e in s.epochs for sample in compress(e.samples, e.distinctive)}
+        for s in (train, test)
+    )
+    if shared := ours & theirs:
+        evidence = f"{len(shared):,} of {len(theirs):,} test inputs were seen in training too."
+        yield Finding("samples in both", evidence)
+    elif not theirs or not ours:
+        yield "copies of test inputs in training, since the inputs are too plain to tell apart."
+    elif augmented:
+        yield "copies of test inputs in training, since random transforms disguise them."
+
+
+def _origin(dataset: Any, index: int) -> Any:
+    """A sample's file; or its place in the dataset that any subsets and transforms are views of."""
+    if (path := file_of(dataset, index)) is not None:
+        return path
+    while (inner := getattr(dataset, "dataset", None)) is not None:
+        if hasattr(dataset, "indices"):
+            index = int(dataset.indices[index])
+        elif type(dataset).__name__ != "Transformed":
+            break
+        dataset = inner
+    return id(dataset), index % (claimed_length(dataset) or index + 1)
+
+
+def _chance_of_a_match(values: list[Any]) -> float:
+    return sum((count / len(values)) ** 2 for count in Counter(values).values())

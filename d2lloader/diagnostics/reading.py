@@ -1,0 +1,103 @@
+"""Read part of an epoch from any loader, and keep only what `audit` needs to know of it."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arrays import fields_of, is_number, is_numeric_array, to_numpy
+from d2lloader.sampling.indices import claimed_length
+
+_NOTHING = object()
+
+
+@dataclass
+class Reading:
+    """One epoch, or its start. A sample is known by the fingerprint of its input."""
+
+    claimed: int | None  # what len() said beforehand
+    batches: list[bytes] = field(default_factory=list)
+    samples: list[bytes] = field(default_factory=list)  # none, unless the batches are stacked
+    distinctive: list[bool] = field(default_factory=list)  # too detailed to recur by chance
+    labels: dict[int, list[int]] = field(default_factory=dict)  # by the field's number
+    complete: bool = False
+    overwritten: bool = False
+
+
+def read_epoch(
+    loader: Iterable[Any], max_batches: int, look: Callable[[list[np.ndarray]], None]
+) -> Reading:
+    """`look` is shown the arrays of each batch."""
+    reading, batches, first = Reading(claimed_length(loader)), iter(loader), None
+    stacked, lengths = True, set()
+    for batch in islice(batches, max_batches):
+        arrays = arrays_of(batch)
+        look(arrays)
+        reading.batches.append(_fingerprint_all(batch))
+        if len(reading.batches) == 1:
+            first, lengths = batch, set(range(len(arrays)))
+            stacked = _is_stacked(arrays, getattr(loader, "batch_size", None), reading.claimed)
+        elif _fingerprint_all(first) != reading.batches[0]:
+            reading.overwritten = True
+        stacked = stacked and _is_stacked(arrays, None, None)
+        if stacked:
+            _note_samples(reading, arrays)
+            widths = inputs_of(arrays).shape[1:]
+            lengths &= {k for k, array in enumerate(arrays) if array.max() in widths}
+    reading.complete = next(batches, _NOTHING) is _NOTHING
+    if not stacked:
+        reading.samples, reading.distinctive, reading.labels = [], [], {}
+    # A field whose largest value is always a side of the input holds the lengths before padding.
+    reading.labels = {
+        number: values
+        for number, values in reading.labels.items()
+        if number not in lengths and len(values) == len(reading.samples)
+    }
+    return reading
+
+
+def arrays_of(batch: Any) -> list[np.ndarray]:
+    return [to_numpy(f) for f in fields_of(batch) if is_numeric_array(f) or is_number(f)]
+
+
+def inputs_of(arrays: list[np.ndarray]) -> np.ndarray:
+    """The field that a model is given: the largest, and of two alike the floats, or the first."""
+    return max(arrays, key=lambda array: (array.size, array.dtype.kind == "f"))
+
+
+def fingerprint(array: np.ndarray) -> bytes:
+    return hashlib.blake2b(array.tobytes(), digest_size=12).digest()
+
+
+def _fingerprint_all(batch: Any) -> bytes:
+    texts = [repr(f).encode() for f in fields_of(batch) if isinstance(f, str | bytes)]
+    parts = b"".join([*map(fingerprint, arrays_of(batch)), *texts])
+    return fingerprint(np.frombuffer(parts, np.uint8)) if parts else b""
+
+
+def _is_stacked(arrays: list[np.ndarray], nominal: int | None, batches: int | None) -> bool:
+    """Whether row `i` of every array is sample `i`."""
+    sizes = {array.shape[:1] if array.size else () for array in arrays}
+    return (
+        len(sizes) == 1 and sizes != {()} and (not nominal or batches == 1 or (nominal,) in sizes)
+    )
+
+
+def _note_samples(reading: Reading, arrays: list[np.ndarray]) -> None:
+    inputs = inputs_of(arrays)
+    rows = inputs.reshape(len(inputs), -1)
+    reading.samples += map(fingerprint, rows)
+    detailed = np.count_nonzero(rows[:, 1:] != rows[:, :-1], axis=1) >= 24
+    if rows.dtype.kind == "f" and len(rows) >= 8 and not detailed.all():
+        # Short rows are distinctive too, if a column holds measurements and not categories.
+        repeats = np.count_nonzero(np.diff(np.sort(rows[:, :24], axis=0), axis=0) == 0, axis=0)
+        fractions = (rows[:, :24] % 1 != 0).any(axis=0)
+        detailed |= rows.shape[1] <= 24 and (fractions & (8 * repeats < len(rows))).any()
+    reading.distinctive += detailed.tolist()
+    for number, array in enumerate(arrays):
+        whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and (array % 1 == 0).all())
+        if array is not inputs and array.size == len(array) and whole:
+            reading.labels.setdefault(number, []).extend(array.ravel().astype(int).tolist())

@@ -1,0 +1,113 @@
+"""Faults that show in the numbers of a batch: NaNs, types, pixel ranges and blended masks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from d2lloader.diagnostics.findings import Finding, Outcome
+from d2lloader.diagnostics.reading import inputs_of
+
+CHANNELS = (1, 3, 4)
+FAINT = 0.03  # 1/255, even after dividing by a deviation as small as 0.13
+
+
+class Values:
+    """Call it on each batch's arrays, and then ask for the `outcomes`."""
+
+    def __init__(self) -> None:
+        self.batches, self.inputs = 0, 0
+        self.found: dict[str, str] = {}
+        self.ranges: list[
+            tuple[float, float, float]
+        ] = []  # low, high, and any channel's widest span
+        self.from_bytes = True
+        self.edges, self.ramps = 0, 0
+        self.example = ""
+
+    def __call__(self, arrays: list[np.ndarray]) -> None:
+        self.batches += 1
+        if not (arrays := [array for array in arrays if array.size]):
+            return
+        inputs, self.inputs = inputs_of(arrays), self.inputs + 1
+        if inputs.dtype == np.float64:
+            self.found["float64 inputs"] = f"The inputs, of shape {inputs.shape[1:]}, are float64."
+        for number, array in enumerate(arrays):
+            if bad := np.count_nonzero(~np.isfinite(array)):
+                where = f"Field {number} of batch {self.batches - 1}"
+                self.found.setdefault(
+                    "not finite", f"{where} holds {bad:,} NaN or infinite value(s)."
+                )
+        if (images := _channels_first(inputs)) is None:
+            return
+        if images.dtype.kind == "f" and "not finite" not in self.found:
+            low, high = images.min(axis=(0, 2, 3)), images.max(axis=(0, 2, 3))
+            self.ranges.append((low.min(), high.max(), (high - low).max()))
+            self.from_bytes = self.from_bytes and len(np.unique(images[:4, 0])) <= 256
+        elif images.dtype == np.uint8:
+            self.ranges.append((0, 1, 1))  # bytes, for the model to scale
+        size = len(images), *images.shape[2:]
+        for array in arrays:
+            if array is not inputs and array.shape in (size, (size[0], 1, *size[1:])):
+                self._look_at_masks(array.reshape(size))
+
+    def _look_at_masks(self, masks: np.ndarray) -> None:
+        """A blended edge climbs through other values. A true one gets there in a single step."""
+        if not _holds_labels(masks := masks[:8].astype(float)):
+            return
+        for lines in masks, masks.swapaxes(1, 2):
+            steps = np.sign(np.diff(lines))
+            ramps = np.argwhere(steps[..., 1:] * steps[..., :-1] > 0)
+            self.edges, self.ramps = self.edges + np.count_nonzero(steps), self.ramps + len(ramps)
+            if len(ramps) and not self.example:
+                sample, line, at = ramps[len(ramps) // 2]
+                self.example = ", ".join(f"{v:.3g}" for v in lines[sample, line, at : at + 3])
+
+    def outcomes(self) -> Iterator[Outcome]:
+        yield from (Finding(*found) for found in self.found.items())
+        if not self.inputs:
+            yield "any values, since the batches hold no arrays."
+        elif self.ranges:
+            yield from self._pixel_faults()
+        else:
+            yield "pixel ranges, since the inputs are not a batch of images with finite values."
+        if self.ramps > max(20, 0.15 * self.edges):
+            yield Finding(
+                "interpolated masks",
+                f"{self.ramps / self.edges:.0%} of the changes of label in the masks pass through "
+                f"a value in between, as in {self.example}.",
+            )
+
+    def _pixel_faults(self) -> Iterator[Outcome]:
+        lows, highs, spans = zip(*self.ranges)
+        low, high, span = min(lows), max(highs), max(spans)
+        # Subtracting a mean of about 120, as Caffe's models expect, is deliberate.
+        if 30 < high < 2550 and low > -high / 10:
+            if self.from_bytes or high <= 255 or low < 0:
+                evidence = (
+                    f"The pixels run from {low:.3g} to {high:.4g}, and not from about -3 to 3."
+                )
+                yield Finding("unscaled pixels", evidence)
+            else:
+                yield f"pixel ranges, since values up to {high:.4g} are not from 8-bit images."
+        elif 0 < span < FAINT:
+            evidence = f"From black to white, no channel spans more than {span:.2g}."
+            yield Finding("pixels scaled twice", evidence)
+
+
+def _channels_first(inputs: np.ndarray) -> np.ndarray | None:
+    """`inputs` as N×C×H×W, if they look like images."""
+    if inputs.ndim == 3 and len(np.unique(inputs[:4])) <= 256:  # and not sequences of features
+        inputs = inputs[:, None]
+    if inputs.ndim != 4:
+        return None
+    images = inputs if inputs.shape[1] in CHANNELS else np.moveaxis(inputs, 3, 1)
+    return images if images.shape[1] in CHANNELS and min(images.shape[2:]) >= 8 else None
+
+
+def _holds_labels(masks: np.ndarray) -> bool:
+    """Whether these are flat regions of whole numbers, and not depths, heat maps or pictures."""
+    flat = masks[..., 1:][masks[..., 1:] == masks[..., :-1]]
+    if 3 * len(regions := flat[flat != 0]) <= np.count_nonzero(masks):
+        return False
+    scales = [1, 255] if masks.max() < 0.5 else [1]  # a mask that went through ToTensor
+    return any(np.isclose(s * regions, np.rint(s * regions), 0, 1e-3).mean() > 0.6 for s in scales)
