@@ -1,6 +1,7 @@
 """Run notebooks and store their outputs: python scripts/run_notebooks.py [NOTEBOOK ...]."""
 
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -8,12 +9,26 @@ from pathlib import Path
 import nbclient
 import nbformat
 
-from d2lloader.course.copies import find_lessons, lessons_folder
+from d2lloader.course.copies import BEGIN, find_lessons, lessons_folder
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
+
+
+def mark_for_nbgrader(notebook: nbformat.NotebookNode) -> None:
+    """Each check is a locked test, worth one point, of the answer in the cell before it."""
+    for answer, test in zip(notebook.cells, notebook.cells[1:]):
+        if BEGIN in answer.source and (called := re.match(r'check\("(\w+)"', test.source)):
+            common = {"schema_version": 3, "task": False}
+            answer.metadata.nbgrader = {
+                **common, "grade_id": called[1], "solution": True, "grade": False, "locked": False,
+            }  # fmt: skip
+            test.metadata.nbgrader = {
+                **common, "grade_id": f"{called[1]}-check", "solution": False, "grade": True,
+                "locked": True, "points": 1,
+            }  # fmt: skip
 
 
 def run(path: Path) -> None:
@@ -22,6 +37,7 @@ def run(path: Path) -> None:
         # Stored outputs are what a student with no data and no network sees, on any computer.
         os.environ.update(D2LLOADER_OFFLINE="1", D2LLOADER_DATA="", D2LLOADER_CACHE=empty)
         nbclient.execute(notebook, cwd=empty, record_timing=False, coalesce_streams=True)
+    mark_for_nbgrader(notebook)
     notebook.metadata = nbformat.from_dict(METADATA)
     nbformat.write(notebook, path)
 

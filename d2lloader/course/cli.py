@@ -4,46 +4,70 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NoReturn
 
 from d2lloader import __version__
 from d2lloader.course.copies import copy_course
+from d2lloader.course.doctor import examine
+from d2lloader.course.snippets import SNIPPETS, snippet
+from d2lloader.course.supplies import DATASETS, FOR_THE_COURSE, gather, whereabouts
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     split = arguments.index("--") if arguments[:1] == ["lab"] and "--" in arguments else None
-    options = _parser().parse_args(arguments[:split])
+    parser = _parser()
+    options = vars(parser.parse_args(arguments[:split]))
+    if split is not None:
+        options["jupyter_arguments"] = arguments[split + 1 :]
     try:
-        if options.command == "lab":
-            return _lab(options.folder, [] if split is None else arguments[split + 1 :])
-        _copy(options.folder, solutions=options.solutions)
+        return options.pop("run", parser.print_help)(**options) or 0
     except (OSError, ValueError, ImportError) as error:
         print(f"d2lloader: {error}", file=sys.stderr)
         return 1
-    return 0
+    except KeyboardInterrupt:
+        return 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"d2lloader: {message}. See {self.prog} --help.\n")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="d2lloader", description="A course on data loading.")
+    parser = _Parser(prog="d2lloader", description="A course on data loading.")
     parser.add_argument("--version", action="version", version=f"d2lloader {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(metavar="COMMAND")
 
-    about = "open your copy of the course in JupyterLab, writing any lessons that it lacks"
-    epilog = "Anything after -- goes to JupyterLab: d2lloader lab -- --port 9000"
-    lab = commands.add_parser("lab", help=about, description=about, epilog=epilog)
+    def command(run: Callable[..., int | None], about: str, epilog: str = "") -> _Parser:
+        added = commands.add_parser(run.__name__[1:], help=about, description=about, epilog=epilog)
+        added.set_defaults(run=run)
+        return added
+
+    lab = command(
+        _lab,
+        "open your copy of the course in JupyterLab, writing any lessons that it lacks",
+        "Anything after -- goes to JupyterLab: d2lloader lab -- --port 9000",
+    )
     lab.add_argument(
         "folder", nargs="?", default="my-course", type=_folder, help="default: my-course"
     )
-
-    about = "write the lessons to a folder, without solutions; no file is ever overwritten"
-    copy = commands.add_parser("copy", help=about, description=about)
+    copy = command(_copy, "write the lessons to a folder, without solutions, overwriting nothing")
     copy.add_argument("folder", type=_folder, help="created if it does not exist")
-    copy.add_argument(
-        "--solutions", action="store_true", help="keep the solutions, for instructors"
+    copy.add_argument("--solutions", action="store_true", help="keep them, for instructors")
+    helpers = command(_snippet, "list the helpers that you can paste into your code, or print one")
+    helpers.add_argument("name", nargs="?", help="the one to print, with its imports")
+    data = command(
+        _data,
+        "list the datasets, or fetch them into a folder for a USB stick or a shared drive",
+        "To use the folder, set D2LLOADER_DATA to it.",
     )
+    data.add_argument("folder", nargs="?", type=_folder, help="created if it does not exist")
+    data.add_argument("names", nargs="*", help=f"default: {' '.join(FOR_THE_COURSE)}")
+    command(_doctor, "check this computer, and say how to mend any problem")
     return parser
 
 
@@ -63,7 +87,7 @@ def _copy(folder: Path, *, solutions: bool) -> None:
         print("The others were there already and are unchanged. Move one away to get it afresh.")
 
 
-def _lab(folder: Path, jupyter_arguments: list[str]) -> int:
+def _lab(folder: Path, jupyter_arguments: Sequence[str] = ()) -> int:
     if find_spec("jupyterlab") is None:
         raise ImportError('JupyterLab, the "lab" extra, is missing: run pip install jupyterlab')
     _copy(folder, solutions=False)
@@ -72,3 +96,35 @@ def _lab(folder: Path, jupyter_arguments: list[str]) -> int:
         return subprocess.call([*command, *jupyter_arguments])
     sys.stdout.flush()
     os.execv(sys.executable, [*command, *jupyter_arguments])  # so that Ctrl-C is Jupyter's alone
+
+
+def _snippet(name: str | None) -> None:
+    if name is None:
+        for listed, (_, about) in SNIPPETS.items():
+            print(f"{listed:<25}{about}")
+        return
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as Python reads files
+    print(snippet(name), end="")
+
+
+def _data(folder: Path | None, names: list[str]) -> None:
+    if folder is None:
+        for name, (_, size) in DATASETS.items():
+            print(f"{name:<14}{size:>7}  {whereabouts(name)}", flush=True)
+        return
+    if str(folder) in DATASETS:
+        raise ValueError(f"the folder comes first: d2lloader data FOLDER {folder}")
+    for line in gather(names or FOR_THE_COURSE, folder):
+        print(line, flush=True)
+    print(f"To use them, set D2LLOADER_DATA to {folder.absolute()}")
+
+
+def _doctor() -> int:
+    problems = 0
+    for subject, found, remedy in examine():
+        print(f"{'!' if remedy else ' '} {subject:<24}{found}", flush=True)
+        if remedy:
+            problems += 1
+            print(f"{'':26}{remedy}")
+    print(f"{problems} problem(s), marked with !" if problems else "No problems found.")
+    return int(problems > 0)

@@ -30,6 +30,11 @@ class Edition(NamedTuple):
     meta: str
     prefix: str
 
+    @property
+    def archive(self) -> PublishedFile:
+        name = f"{self.name}-binary.tar.gz"
+        return PublishedFile(self.name, name, 185_000_000, mirrors=MIRRORS, md5=self.md5)
+
 
 TEN = Edition(
     "cifar-10", "c32a1d4ab5d03f1284b67883e8d87530", ("cifar-10-batches-bin", "cifar-10-batches-py"),
@@ -88,9 +93,7 @@ def _find(edition: Edition, member: str, root: Root) -> tuple[Path, Callable[[st
                 names = (f"{member}.bin", edition.names_file) if binary else (member, edition.meta)
                 if all((folder / wanted).is_file() for wanted in names):
                     return folder, lambda wanted: read_limited(folder / wanted), binary  # noqa: B023
-    name = f"{edition.name}-binary.tar.gz"
-    archive = PublishedFile(edition.name, name, 185_000_000, mirrors=MIRRORS, md5=edition.md5)
-    [(path, contents)] = obtain([archive], root, instead=INSTEAD)
+    [(path, contents)] = obtain([edition.archive], root, instead=INSTEAD)
     files = {}
     with tarfile.open(fileobj=io.BytesIO(contents)) as tar:  # read in memory, and never extracted
         for entry in tar:

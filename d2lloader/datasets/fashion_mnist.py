@@ -38,6 +38,7 @@ CONTENTS = {
         "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
     ),
 }
+FILES = {name: PublishedFile("fashion-mnist", name, *CONTENTS[name], MIRRORS) for name in CONTENTS}
 SAMPLE_FOLDER = Path(__file__).with_name("sample")
 
 
@@ -70,9 +71,8 @@ def read_splits(
         paths = [SAMPLE_FOLDER / f"sample-{name}" for name in names]
         copies = [(path, bytearray(path.read_bytes())) for path in paths]
     else:
-        files = [PublishedFile("fashion-mnist", name, *CONTENTS[name], MIRRORS) for name in names]
         instead = "Or pass sample=True to use the 7,000 images that come with d2lloader."
-        copies = obtain(files, root, instead=instead)
+        copies = obtain([FILES[name] for name in names], root, instead=instead)
     return [
         (
             [images[0], labels[0]],

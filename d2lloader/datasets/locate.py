@@ -44,7 +44,7 @@ def obtain(files: list[PublishedFile], root: Root, *, instead: str) -> list[tupl
     `instead` is the sentence that tells the user how to go on without them.
     """
     damaged: list[str] = []
-    found = {file: _find(file, root, damaged) for file in files}
+    found = {file: find(file, root, damaged) for file in files}
     failure = "D2LLOADER_OFFLINE is set, so nothing was downloaded."
     if not is_offline():
         try:
@@ -69,7 +69,8 @@ def obtain(files: list[PublishedFile], root: Root, *, instead: str) -> list[tupl
     return [copy for copy in found.values() if copy is not None]
 
 
-def _find(file: PublishedFile, root: Root, damaged: list[str]) -> tuple[Path, bytearray] | None:
+def find(file: PublishedFile, root: Root, damaged: list[str]) -> tuple[Path, bytearray] | None:
+    """The first intact copy on this computer. What is wrong with any other goes in `damaged`."""
     for path in dict.fromkeys(_candidates(file, root)):
         try:
             if path.is_file():

@@ -12,9 +12,7 @@ from d2lloader.mistakes import warn, whole_number
 from d2lloader.training.framework import Framework
 from d2lloader.training.history import History
 
-MEASUREMENTS = (
-    15  # in an epoch of known size: every 100 of the airfoil table's rows, as in the book
-)
+MEASUREMENTS = 15  # in an epoch: every 100 of the airfoil table's rows, as in the book
 DIVERGED = 10  # times the loss of an untrained model
 
 

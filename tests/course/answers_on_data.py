@@ -1,9 +1,9 @@
-"""Like `answers.py`, for lessons 6 to 10 and the third Gluon companion."""
+"""Like `answers.py`, for lessons 6 to 10 and 16, and the third Gluon companion."""
 
 import numpy as np
 from PIL import Image
 
-from d2lloader import Pad
+from d2lloader import ArrayDataset, DataLoader, Pad, transforms
 from d2lloader.loading.streams import shuffled
 
 
@@ -46,7 +46,36 @@ def into_all_of(batch, buffer):
     return buffer
 
 
+def loader_of(pixels, labels=lambda y: y, shuffle=True):
+    def answer(images, y):
+        return DataLoader(
+            ArrayDataset(pixels(images.transpose(0, 3, 1, 2)), labels(y)), 32, shuffle
+        )
+
+    return answer
+
+
+def scaled_once(images):
+    return images.astype(np.float32) / 255
+
+
+def wrongly_labelled(batches, images, labels):
+    pairs = [pair for batch in batches for pair in zip(*batch)]
+    return sum(labels[(images == image).all(axis=(1, 2, 3))][0] != y for image, y in pairs)
+
+
 WRONG = {
+    "sound_loader": [
+        (loader_of(scaled_once, shuffle=False), "same order"),
+        (loader_of(lambda images: images / 255), "float64"),
+        (loader_of(lambda images: scaled_once(images) / 255), "scaled twice"),
+        (loader_of(scaled_once, np.random.default_rng(0).permutation), "lost their labels"),
+        (lambda *data: iter(loader_of(scaled_once)(*data)), "empty after one epoch"),
+    ],
+    "count_mislabelled": [
+        (lambda batches, _, y: (np.concatenate([b[1] for b in batches]) != y).sum(), "shuffles"),
+        (lambda batches, *data: wrongly_labelled(batches[:1], *data), "7 of 90"),
+    ],
     "pad_boxes": [(np.stack, "needs equal shapes"), (Pad(), "a box of class 0")],
     "mean_without_padding": [
         (lambda losses, lengths: losses.mean(), "includes the padding"),
@@ -94,6 +123,10 @@ WRONG = {
 }
 
 ALSO_RIGHT = {
+    "sound_loader": lambda *arrays: DataLoader(
+        ArrayDataset(*arrays).transform_first(transforms.ToTensor()), 7, shuffle=True
+    ),
+    "count_mislabelled": wrongly_labelled,
     "pad_boxes": Pad(pad_val=-1),
     "mean_without_padding": lambda losses, lengths: np.nanmean(masked(losses, lengths)),
     "Clips": clips(side_by_side),

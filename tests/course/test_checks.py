@@ -48,3 +48,12 @@ def test_every_exercise_is_covered_here():
 def test_a_crash_in_the_students_own_code_is_not_hidden():
     with pytest.raises(IndexError):
         check("count_batches", lambda *_: np.zeros(0)[1])
+
+
+def test_under_nbgrader_an_exercise_that_is_not_attempted_earns_nothing(monkeypatch):
+    def blank(*_):
+        raise NotImplementedError
+
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    with pytest.raises(WrongAnswer, match="not attempted"):
+        check("count_batches", blank)

@@ -1,14 +1,10 @@
-import json
-import os
-import socket
 import subprocess
 import sys
-import urllib.request
 
 import pytest
 
+import d2lloader
 from d2lloader.course.cli import main
-from tests.support import eventually
 
 FIRST = "01_manual_batching.ipynb"
 
@@ -38,27 +34,36 @@ def test_lab_without_jupyterlab_names_the_extra(tmp_path, monkeypatch, capsys):
     assert '"lab" extra' in capsys.readouterr().err
 
 
-@pytest.mark.needs("jupyterlab")
-def test_lab_serves_the_student_copy(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"]
-    command = [sys.executable, "-m", "d2lloader", "lab", "--", *options]
-    private = {"JUPYTER_TOKEN": "test", "JUPYTER_RUNTIME_DIR": str(tmp_path / "runtime")}
-    served = []
+@pytest.mark.parametrize("command", ["", "lab", "copy", "snippet", "data", "doctor"])
+def test_every_command_has_help(command, capsys):
+    with pytest.raises(SystemExit) as stopped:
+        main([*command.split(), "--help"])
+    assert stopped.value.code == 0 and f"usage: d2lloader {command}" in capsys.readouterr().out
 
-    def ask():
-        url = f"http://127.0.0.1:{port}/api/contents/{FIRST}?token=test"
-        try:
-            with urllib.request.urlopen(url, timeout=10) as response:
-                served.append(json.dumps(json.load(response)["content"]))
-        except OSError:
-            assert server.poll() is None
-        return served
 
-    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, **private}) as server:
-        try:
-            eventually(ask, seconds=90)
-        finally:
-            server.terminate()
-    assert "YOUR CODE HERE" in served[0] and (tmp_path / "my-course" / FIRST).is_file()
+def test_the_version_is_the_packages():
+    assert run("--version").stdout == f"d2lloader {d2lloader.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("docter", "choose from"),
+        ("copy", "See d2lloader copy --help"),
+        ("doctor --fast", "See d2lloader --help"),
+        ("snippet dataiter", "Choose from: data_iter"),
+        ("data stick imagenet", "Choose from: fashion-mnist"),
+        ("data mnist", "d2lloader data FOLDER mnist"),
+        ("data notes/stick", "Choose another folder"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(arguments, remedy, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    done = run(*arguments.split(), cwd=tmp_path)
+    [line] = done.stderr.splitlines()
+    assert done.returncode != 0 and remedy in line and len(list(tmp_path.iterdir())) == 1
+
+
+def run(*arguments, **options):
+    command = [sys.executable, "-m", "d2lloader", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)

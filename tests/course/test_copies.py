@@ -75,6 +75,8 @@ def test_a_lesson_is_stored_from_one_clean_run_with_a_picture_and_exercises(less
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     assert len(exercises(notebook)) >= 2
+    graded = [c.metadata.nbgrader.grade_id for c in cells if "nbgrader" in c.metadata]
+    assert graded == [name + end for name in exercises(notebook) for end in ("", "-check")]
 
 
 def test_every_check_belongs_to_one_lesson():

@@ -1,0 +1,73 @@
+"""Paste-ready helpers, cut from the lessons that build them so that there is one source."""
+
+import ast
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from d2lloader.course.copies import BEGIN, lessons_folder
+
+
+class Snippet(NamedTuple):
+    lesson: str
+    about: str
+
+
+SNIPPETS = {
+    "data_iter": Snippet("02_shuffling_and_epochs", "one shuffled epoch of two arrays"),
+    "train_ch7": Snippet("03_minibatch_sgd", "linear regression with your optimiser, in PyTorch"),
+    "ArrayDataset": Snippet("04_build_a_dataloader", "a dataset of the rows of some arrays"),
+    "DataLoader": Snippet("04_build_a_dataloader", "a minimal loader, with worker threads"),
+    "load_data_fashion_mnist": Snippet("05_fashion_mnist", "fast PyTorch loaders, from the files"),
+    "pad_collate": Snippet("06_collation", "a collate function that pads sequences"),
+    "joint_crop_flip": Snippet(
+        "08_joint_transforms", "one crop and flip for an image and its mask"
+    ),
+    "prefetched": Snippet("11_profiling_and_prefetch", "fetch ahead of any loader, in a thread"),
+    "seed_worker": Snippet("13_randomness_and_resume", "seed each of PyTorch's workers apart"),
+    "cuda_prefetched": Snippet("14_gpu_loading", "copy the next batch to the GPU during this step"),
+    "train_gluon_ch7": Snippet(
+        "gluon/02_train_gluon_ch7", "linear regression with Gluon's trainers"
+    ),
+}
+
+
+def snippet(name: str) -> str:
+    """The definition of `name`, after the imports and definitions in its lesson that it needs."""
+    if name not in SNIPPETS:
+        raise ValueError(f"there is no snippet {name!r}. Choose from: {', '.join(SNIPPETS)}.")
+    statements = {key: (text, needs) for key, text, needs in _statements(SNIPPETS[name].lesson)}
+    needed, waiting = set(), {name}
+    while waiting:
+        needed.add(current := waiting.pop())
+        waiting |= statements[current][1] & statements.keys() - needed
+    texts = [text for defined, (text, _) in statements.items() if defined in needed]
+    imports = [text for text in texts if text.startswith(("import ", "from "))]
+    constants = [text for text in texts if text.partition(" ")[0].isupper()]
+    definitions = [text for text in texts if text not in imports + constants]
+    credit = f"# From d2lloader's lesson {SNIPPETS[name].lesson}, under the MIT licence."
+    opening = "\n".join([credit, *imports, *(["", *constants] if constants else [])])
+    return "\n\n\n".join([opening, *definitions]) + "\n"
+
+
+def _statements(lesson: str) -> Iterator[tuple[str, str, set[str]]]:
+    """Each import, function, class and CONSTANT outside the exercises: its name, text and needs."""
+    notebook = json.loads((lessons_folder() / f"{lesson}.ipynb").read_text(encoding="utf-8"))
+    for cell in notebook["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] != "code" or BEGIN in source:
+            continue
+        lines = [line for line in source.splitlines() if not line.startswith("%")]
+        for node in ast.parse("\n".join(lines)).body:
+            text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            needs = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in list(node.names):
+                    node.names = [alias]
+                    yield alias.asname or alias.name.partition(".")[0], ast.unparse(node), set()
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+                yield node.name, text, needs
+            elif (
+                isinstance(node, ast.Assign) and (target := ast.unparse(node.targets[0])).isupper()
+            ):
+                yield target, text, needs

@@ -1,0 +1,45 @@
+"""`d2lloader doctor`, on this computer and on one that is made ill."""
+
+import numpy as np
+import pytest
+
+from d2lloader.course import doctor
+from d2lloader.course.cli import main
+
+
+@pytest.mark.needs("torch")
+def test_the_report_has_versions_devices_and_a_working_worker(no_data, capsys):
+    status = main(["doctor"])
+    said = capsys.readouterr().out
+    for expected in np.__version__, "devices: CPU", "cores", "shared memory", "4 of 4 samples":
+        assert expected in said
+    assert "not on this computer; lessons use a sample" in said
+    assert status == ("\n!" in said)
+
+
+def test_each_problem_gets_its_remedy(no_data, tmp_path, monkeypatch, capsys):
+    (tmp_path / "mxnet.py").write_text("raise AttributeError('numpy has no attribute bool')")
+    (tmp_path / "cv2.py").write_text("import os; os._exit(9)")
+    (tmp_path / "airfoil_self_noise.dat").write_text("<html>")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("D2LLOADER_DATA", str(tmp_path))
+    trials = {name: doctor.TRIALS.get(name) for name in ("cv2", "mxnet", "absent")}
+    monkeypatch.setattr(doctor, "TRIALS", trials)
+    monkeypatch.setattr(doctor, "FOLDERS", [tmp_path])
+    monkeypatch.setattr(doctor, "ENOUGH_SHARED_BYTES", 2**62)
+    monkeypatch.setattr(doctor, "DataLoader", lambda *_, **__: open(tmp_path / "no python"))  # noqa: SIM115
+    assert main(["doctor"]) == 1
+    said = capsys.readouterr().out
+    for remedy in [
+        f"beside NumPy {np.__version__}",
+        'pip install mxnet==1.9.1 "numpy<1.24"',
+        "exit code 9",
+        "--force-reinstall opencv-python-headless",
+        "pip install absent",
+        "--shm-size",
+        "it is a web page",
+        'worker_type="thread"',
+        "6 problem(s)",
+    ]:
+        assert remedy in said
