@@ -56,7 +56,7 @@ def rows(key: str, result: Result) -> list[str]:
 def draw(results: list[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 1.4 + 0.36 * len(results)), layout="constrained")
+    figure = Figure(figsize=(9.5, 1.4 + 0.36 * len(results)), layout="constrained")
     ax, places = figure.subplots(), range(len(results))
     ratios = [result.ratio() for result in results]
     ax.barh(places, [ratio - 1 for ratio in ratios], 0.6, left=1, color="#9cc3e4", label="measured")
@@ -66,7 +66,7 @@ def draw(results: list[Result], path: Path) -> None:
         ax.text(1.08 * max(ratio, target, 1), place, f"{rounded(ratio, 2)}×", va="center")
     names = [f"{r.workload.title}, against {next(iter(r.workload.peers))}" for r in results]
     ax.set_yticks(places, names)
-    ax.set(xscale="log", xlim=(0.6, 2 * max(ratios + targets)), ylim=(len(results) - 0.4, -0.6))
+    ax.set(xscale="log", xlim=(0.6, 3 * max(ratios + targets)), ylim=(len(results) - 0.4, -0.6))
     ax.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], [f"{tick}×" for tick in ticks])
     ax.set(xlabel="our speed ÷ the peer's, each at its best", title="Times as fast")
     ax.axvline(1, color="black", linewidth=0.8)
