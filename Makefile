@@ -2,7 +2,7 @@
 PYTHON ?= python3
 RUN = .venv/bin/python
 
-.PHONY: lab test lint notebooks bench
+.PHONY: lab test lint notebooks bench book
 
 lab: .venv/course.installed
 	$(RUN) -m d2lloader lab $(ARGS)
@@ -21,6 +21,10 @@ notebooks: .venv/dev.installed
 bench: .venv/dev.installed
 	$(RUN) -m benchmarks.run $(ARGS)
 	$(if $(ARGS),,$(RUN) -m benchmarks.scale)
+
+book: .venv/book.installed
+	$(RUN) -m sphinx --quiet --fail-on-warning --conf-dir docs --doctree-dir build/doctrees . build/book
+	@echo "Open build/book/index.html"
 
 .venv/%.installed: pyproject.toml
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv

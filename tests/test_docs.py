@@ -7,7 +7,7 @@ import pytest
 from d2lloader.course.copies import find_lessons
 from tests.support import CHECKOUT, run_python
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
 def text_of(page):
