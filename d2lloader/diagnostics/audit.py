@@ -57,33 +57,38 @@ def _watch(role: str, loader: Any, max_batches: int, values: Values) -> Seen:
     is_dataset = hasattr(loader, "__getitem__") and not isinstance(loader, list | tuple)
     if not isinstance(loader, Iterable) or is_array(loader) or is_dataset:
         raise TypeError(
-            f"{role} is of the type {type(loader).__name__}, which does not yield batches. "
-            "Pass a loader, such as DataLoader(dataset, 64, shuffle=True)."
+            f"this {type(loader).__name__} is not a loader. Pass a loader, such as DataLoader("
+            "dataset, 64, shuffle=True), with batch_size=None if its items are already batches."
         )
     inside = look_inside(loader)
     with keeping_its_place(loader):
-        epochs = [read_epoch(loader, max_batches, values)]
-        if not epochs[0].batches:
-            raise ValueError(f"{role} gave no batches. If it is a generator, make a new one.")
-        # An iterator would go on from where we stopped, and so seem to have a second epoch.
-        again = [] if isinstance(loader, Iterator) else loader
-        epochs.append(read_epoch(again, max_batches, values))
+        one = read_epoch(loader, max_batches, values)
+        if not one.batches:
+            raise ValueError(
+                f"the {role} loader gave no batches. If it is a generator, make a new one. If it "
+                "drops its short batch, use a batch size that the dataset can fill."
+            )
+        two = read_epoch(loader, max_batches, values)
+        resumed = isinstance(loader, Iterator) and not one.complete  # it may not have started again
+        if resumed and two.complete:
+            two = read_epoch(loader, max_batches, values)
     with keeping_its_place(loader):
         plans = [plan for ahead in (0, 1) if (plan := list_batches(loader, inside, ahead))]
-    return Seen(inside, workers_of(loader), epochs, plans if len(plans) == 2 else [])
+    plans = plans if len(plans) == 2 else []
+    return Seen(inside, workers_of(loader), [one, two], plans, resumed and bool(two.batches))
 
 
 def _training_faults(loader: Any, seen: Seen) -> tuple[bool, list[Outcome]]:
     """Whether the samples are augmented, and the faults that matter only for training."""
     repeats = []
     if seen.plans:
-        size = max(map(len, seen.plans[0]))  # a collate function may count on it
-        repeats = augmentation_faults.read_again_and_again(loader, seen.orders[0], size)
+        repeats = augmentation_faults.read_again_and_again(loader, seen.plans[0])
         seen.spread = repeats[0]
+    repeated = list(augmentation_faults.repeated_augmentations(repeats, seen.workers))
     return not repeats or augmentation_faults.is_augmented(repeats), [
         *order_faults.same_order(seen),
         *order_faults.sorted_by_class(seen),
-        *augmentation_faults.repeated_augmentations(repeats, seen.workers),
+        *(repeated or augmentation_faults.hidden_repeats(loader, seen.plans[0])),
     ]
 
 

@@ -4,29 +4,58 @@ In an ordinary epoch that cannot be seen, since the same draws fall on different
 of the loader is asked for one batch of samples again and again. Whatever then differs is chance.
 """
 
+import random
+import sys
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from d2lloader.diagnostics.findings import Finding, Outcome
-from d2lloader.diagnostics.loaders import twin, workers_of
+from d2lloader.diagnostics.loaders import is_torchs, twin, workers_of
 from d2lloader.diagnostics.order_faults import UNLIKELY
 from d2lloader.diagnostics.reading import Reading, read_epoch
 
 ROUNDS, SAMPLES = 4, 128  # each worker makes at least this many batches, and this many samples
 
 
-def read_again_and_again(loader: Any, order: list[int], size: int) -> list[Reading]:
-    """Two epochs of one batch, whose samples are spread over those in `order`."""
-    known = np.unique(order)
+def read_again_and_again(
+    loader: Any, plan: list[list[int]], collate_fn: Any = None
+) -> list[Reading]:
+    """Two epochs of one batch, whose samples are spread over those in `plan`."""
+    known, size = np.unique(list(chain(*plan))), max(map(len, plan))  # a collate_fn may count on it
     batch = known[np.linspace(0, len(known) - 1, size).astype(int)].tolist()
-    batches = [batch] * (max(ROUNDS, SAMPLES // size) * max(1, workers_of(loader)))
-    clone = twin(loader, batches)
+    workers = max(1, workers_of(loader))
+    count, unread = workers * max(ROUNDS, SAMPLES // size), workers if collate_fn else 0
+    clone = twin(loader, [batch] * (unread + count), collate_fn)
     try:
-        return [read_epoch(clone, len(batches), lambda arrays: None) for _ in range(2)]
+        return [read_epoch(islice(clone, unread, None), count, lambda _: None) for _ in range(2)]
     finally:
         getattr(clone, "close", lambda: None)()
+
+
+def hidden_repeats(loader: Any, plan: list[list[int]]) -> list[Outcome]:
+    """One well-seeded step makes every batch differ, and so hides a copied generator beside it.
+
+    So try again with the global generators held still, from each worker's second batch on.
+    """
+    if not (is_torchs(loader) and loader.num_workers):
+        return []
+    epochs = read_again_and_again(loader, plan, partial(_collate_and_rewind, loader.collate_fn))
+    return [
+        outcome._replace(evidence=f"{outcome.evidence} The global generators were held still.")
+        for outcome in repeated_augmentations(epochs, loader.num_workers)
+        if isinstance(outcome, Finding)
+    ]
+
+
+def _collate_and_rewind(collate_fn: Any, samples: Any) -> Any:
+    batch = collate_fn(samples)
+    for seed in random.seed, np.random.seed, sys.modules["torch"].default_generator.manual_seed:
+        seed(0)
+    return batch
 
 
 def is_augmented(epochs: list[Reading]) -> bool:

@@ -17,21 +17,28 @@ FAULTS = {
     "sorted by class": (2, "Shuffle the whole dataset, or give a stream a larger shuffle buffer."),
     "repeated augmentations": (
         13,
-        "Keep no generator in the dataset, and set no fixed seed in worker_init_fn. Draw from the "
-        "global generators: d2lloader and torch seed those for each worker, though Gluon does not.",
+        "Keep no generator in the dataset, and set no fixed seed in worker_init_fn: draw from the "
+        "global generators. Gluon's processes copy even those, so use d2lloader.mxnet.DataLoader.",
     ),
     "repeated samples": (
         9,
-        "Sample without replacement, give each worker its own part of a stream, and check that "
-        "__getitem__ uses its index and returns a new array.",
+        "Check that __getitem__ uses its index and returns a new array, that the sampler draws "
+        "without replacement, and that each worker reads its own part of a stream.",
     ),
     "unseen samples": (1, "Keep the last batch, and let the sampler cover the whole dataset."),
-    "wrong length": (1, "Make __len__ count batches as __iter__ makes them, or remove it."),
+    "wrong length": (
+        1,
+        "Make __len__ count what __iter__ makes, or remove it. In torch, each worker of a stream "
+        "ends on a short batch of its own.",
+    ),
     "overwritten batches": (10, "Return a copy of any buffer that is filled again."),
     "not finite": (10, "Fill in or drop missing values, and do not divide by a deviation of 0."),
     "float64 inputs": (5, "Convert with .astype(np.float32): it is half the size."),
     "unscaled pixels": (7, "Divide by 255 before normalising, as ToTensor does for bytes."),
-    "pixels scaled twice": (7, "Divide by 255 once. ToTensor already does it for bytes."),
+    "pixels scaled twice": (
+        7,
+        "Divide by 255 once, as ToTensor does, and normalise with statistics for 0 to 1.",
+    ),
     "interpolated masks": (8, "Resize and rotate masks by nearest neighbour."),
     "samples in both": (9, "Split once, so that no sample is in two parts, and then make loaders."),
 }
@@ -91,6 +98,10 @@ class Audit:
     def _repr_html_(self) -> str:
         rows = [[f.title, f.evidence, f.fix, str(f.lesson)] for f in self.findings]
         return page(self._title, rows, ["Fault", "Evidence", "Fix", "Lesson"], self._notes)
+
+
+def times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
 
 
 def _wrapped(text: str, indent: str) -> str:

@@ -34,6 +34,11 @@ class Inside(NamedTuple):
         return bool(self.among({"DistributedSampler"}) or any(map(share_of, self.samplers)))
 
     @property
+    def partial(self) -> bool:
+        shortened = any(getattr(sampler, "_num_samples", None) for sampler in self.samplers)
+        return shortened or bool(self.among(PARTIAL))
+
+    @property
     def dropped_batch(self) -> int:
         """The batch size, if a short last batch is left out; or else 0."""
         for sampler in self.samplers:
@@ -44,7 +49,7 @@ class Inside(NamedTuple):
 
 
 def look_inside(loader: Any) -> Inside:
-    if not (isinstance(loader, DataLoader) or _is_torchs(loader) or _is_gluons(loader)):
+    if not (isinstance(loader, DataLoader) or is_torchs(loader) or _is_gluons(loader)):
         return Inside()
     dataset, sampler, samplers = _either(loader, "dataset"), _either(loader, "batch_sampler"), []
     while sampler is not None and not is_stream(dataset):
@@ -77,8 +82,11 @@ def list_batches(loader: Any, inside: Inside, ahead: int) -> list[list[int]] | N
     return listed
 
 
-def twin(loader: Any, batches: list[list[int]]) -> Any:
-    """A loader with the same dataset, workers and seeding, that reads the given batches."""
+def twin(loader: Any, batches: list[list[int]], collate_fn: Any = None) -> Any:
+    """A loader with the same dataset, workers and seeding, that reads the given batches.
+
+    Only torch's takes another `collate_fn`.
+    """
     if isinstance(loader, DataLoader):
         names = "collate_fn", "seed", "num_workers", "worker_type"
         options = {name: getattr(loader, name) for name in names}
@@ -86,10 +94,10 @@ def twin(loader: Any, batches: list[list[int]]) -> Any:
         clone = DataLoader(loader.dataset, batch_sampler=batches, **options)
         clone._backend, clone._keeps_workers = loader._backend, loader._keeps_workers
         return clone
-    if _is_torchs(loader):
-        names = "collate_fn", "timeout", "num_workers", "worker_init_fn"
+    if is_torchs(loader):
+        names = "timeout", "num_workers", "worker_init_fn", "multiprocessing_context"
         options = {name: getattr(loader, name) for name in names}
-        options["multiprocessing_context"] = loader.multiprocessing_context
+        options["collate_fn"] = collate_fn or loader.collate_fn
         options["persistent_workers"] = loader.persistent_workers
         return _torchs()(loader.dataset, batch_sampler=batches, **options)
     names = "batchify_fn", "timeout", "num_workers", "thread_pool"
@@ -127,7 +135,7 @@ def _gluons() -> Any:
     return getattr(sys.modules.get("mxnet.gluon.data"), "DataLoader", ())
 
 
-def _is_torchs(loader: Any) -> bool:
+def is_torchs(loader: Any) -> bool:
     return isinstance(loader, _torchs())
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, compress, pairwise
 from typing import Any
 
-from d2lloader.diagnostics.findings import Finding, Outcome
-from d2lloader.diagnostics.loaders import PARTIAL, UNEVEN, Inside
+from d2lloader.diagnostics.findings import Finding, Outcome, times
+from d2lloader.diagnostics.loaders import UNEVEN, Inside
 from d2lloader.diagnostics.reading import Reading
 from d2lloader.loading.errors import file_of
 from d2lloader.sampling.indices import claimed_length
@@ -21,6 +21,7 @@ class Seen:
     workers: int
     epochs: list[Reading]
     plans: list[list[list[int]]]  # two epochs' batches of indices, if the sampler can be listed
+    unending: bool  # an iterator that outlasted the audit, and so has no epochs that we know of
     spread: Reading | None = None  # samples from all over the dataset, read again and again
 
     @property
@@ -61,8 +62,8 @@ def sorted_by_class(seen: Seen) -> Iterator[Outcome]:
         if expected >= 10 and (one_run_each or changes <= min(len(epoch.batches), expected / 8)):
             yield Finding(
                 "sorted by class",
-                f"The label changes at only {changes:,} of {len(labels):,} samples. Shuffled, it "
-                f"would change at about {expected:,.0f}.",
+                f"In {len(labels):,} samples, the label (field {number}) changes {times(changes)}. "
+                f"Shuffled, it would change about {expected:,.0f} times.",
             )
             return
         if not expected and not epoch.complete and len(elsewhere) < 8:
@@ -74,6 +75,8 @@ def coverage(seen: Seen, *, training: bool) -> Iterator[Outcome]:
     if uneven := seen.inside.among(UNEVEN):
         yield f"whether each sample comes once, since a {uneven.strip('_')} draws them unevenly."
         return
+    if seen.unending:
+        return
     if seen.plans:
         outcomes = list(_coverage_of_indices(seen, training))
         yield from outcomes
@@ -82,8 +85,8 @@ def coverage(seen: Seen, *, training: bool) -> Iterator[Outcome]:
     else:
         yield from _coverage_of_a_stream(seen)
     epoch = seen.epochs[0]
-    counts = Counter(epoch.samples)
-    distinctive = list(compress(epoch.samples, epoch.distinctive))
+    counts = Counter(epoch.wholes)
+    distinctive = list(compress(epoch.wholes, epoch.distinctive))
     copies = len(distinctive) - len(set(distinctive))
     echoed = sum(count == seen.workers for count in counts.values()) if seen.workers > 1 else 0
     if echoed >= max(4, 0.8 * len(counts)):
@@ -111,7 +114,7 @@ def _coverage_of_indices(seen: Seen, training: bool) -> Iterator[Outcome]:
         yield Finding("repeated samples", evidence)
     missed, missed_next = (set(range(total)).difference(order) for order in orders)
     varies = training and len(missed) < inside.dropped_batch and orders[0] != orders[1]
-    if missed and len(missed) >= inside.dropped_batch and inside.among(PARTIAL):
+    if missed and len(missed) >= inside.dropped_batch and inside.partial:
         yield f"the {len(missed):,} of {total:,} samples that the sampler was told to leave out."
     elif missed and not varies:
         yield Finding(
@@ -130,8 +133,14 @@ def _coverage_of_a_stream(seen: Seen) -> Iterator[Outcome]:
 def length(seen: Seen) -> Iterator[Outcome]:
     one, two = seen.epochs
     if not two.batches:
-        evidence = f"The first epoch gave {len(one.batches):,} batches, and the second gave none."
+        evidence = "Once it has been read to its end, a new loop over it gives no batches."
         yield Finding("empty second epoch", evidence)
+        return
+    if seen.unending:
+        yield (
+            "epochs, since this is an iterator that did not end within max_batches. If it is a "
+            "generator and does end, its second epoch will be empty."
+        )
         return
     for epoch in one, two:
         claimed, count = epoch.claimed, len(epoch.batches)
@@ -171,10 +180,10 @@ def in_both(train: Seen, test: Seen, *, augmented: bool) -> Iterator[Outcome]:
         for s in (train, test)
     )
     if shared := ours & theirs:
-        evidence = f"{len(shared):,} of {len(theirs):,} test inputs were seen in training too."
+        evidence = f"At least {len(shared):,} of the test inputs came in training too."
         yield Finding("samples in both", evidence)
     elif not theirs or not ours:
-        yield "copies of test inputs in training, since the inputs are too plain to tell apart."
+        yield "copies of test inputs in training, since they are unstacked, or too plain to tell."
     elif augmented:
         yield "copies of test inputs in training, since random transforms disguise them."
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-CELL = 'style="text-align: left; vertical-align: top"'
+CELL = 'style="text-align: left; vertical-align: top; padding: 0.3em 0.6em"'
 # These stop JupyterLab and older notebooks from reading the text between two $ as mathematics.
 PLAIN = 'class="tex2jax_ignore mathjax_ignore"'
 

@@ -21,6 +21,7 @@ class Reading:
     claimed: int | None  # what len() said beforehand
     batches: list[bytes] = field(default_factory=list)
     samples: list[bytes] = field(default_factory=list)  # none, unless the batches are stacked
+    wholes: list[bytes] = field(default_factory=list)  # with any caption, mask or second input
     distinctive: list[bool] = field(default_factory=list)  # too detailed to recur by chance
     labels: dict[int, list[int]] = field(default_factory=dict)  # by the field's number
     complete: bool = False
@@ -49,7 +50,7 @@ def read_epoch(
             lengths &= {k for k, array in enumerate(arrays) if array.max() in widths}
     reading.complete = next(batches, _NOTHING) is _NOTHING
     if not stacked:
-        reading.samples, reading.distinctive, reading.labels = [], [], {}
+        reading.samples, reading.wholes, reading.distinctive, reading.labels = [], [], [], {}
     # A field whose largest value is always a side of the input holds the lengths before padding.
     reading.labels = {
         number: values
@@ -60,12 +61,19 @@ def read_epoch(
 
 
 def arrays_of(batch: Any) -> list[np.ndarray]:
-    return [to_numpy(f) for f in fields_of(batch) if is_numeric_array(f) or is_number(f)]
+    fields = [f for f in fields_of(batch) if "sparse" not in str(getattr(f, "layout", ""))]
+    return [to_numpy(f) for f in fields if is_numeric_array(f) or is_number(f)]
 
 
 def inputs_of(arrays: list[np.ndarray]) -> np.ndarray:
-    """The field that a model is given: the largest, and of two alike the floats, or the first."""
-    return max(arrays, key=lambda array: (array.size, array.dtype.kind == "f"))
+    """The field that a model is given: the largest; of two alike, floats, and not a 0/1 mask."""
+    size = max(array.size for array in arrays)
+    best = [array for array in arrays if array.size == size]
+    return best[0] if len(best) == 1 else max(best, key=_likeness_to_inputs)
+
+
+def _likeness_to_inputs(array: np.ndarray) -> tuple[bool, bool]:
+    return array.dtype.kind == "f", array.dtype.kind in "iu" and array.max(initial=0) > 1
 
 
 def fingerprint(array: np.ndarray) -> bytes:
@@ -89,13 +97,17 @@ def _is_stacked(arrays: list[np.ndarray], nominal: int | None, batches: int | No
 def _note_samples(reading: Reading, arrays: list[np.ndarray]) -> None:
     inputs = inputs_of(arrays)
     rows = inputs.reshape(len(inputs), -1)
-    reading.samples += map(fingerprint, rows)
+    prints = list(map(fingerprint, rows))
+    others = [map(fingerprint, a) for a in arrays if a is not inputs and a.size > len(a)]
+    reading.samples += prints
+    reading.wholes += map(b"".join, zip(prints, *others))
     detailed = np.count_nonzero(rows[:, 1:] != rows[:, :-1], axis=1) >= 24
     if rows.dtype.kind == "f" and len(rows) >= 8 and not detailed.all():
         # Short rows are distinctive too, if a column holds measurements and not categories.
         repeats = np.count_nonzero(np.diff(np.sort(rows[:, :24], axis=0), axis=0) == 0, axis=0)
         fractions = (rows[:, :24] % 1 != 0).any(axis=0)
-        detailed |= rows.shape[1] <= 24 and (fractions & (8 * repeats < len(rows))).any()
+        stuck = len(set(prints)) == 1 and len(set(rows[0])) > 2  # one row, again and again
+        detailed |= rows.shape[1] <= 24 and (fractions & (stuck | (8 * repeats < len(rows)))).any()
     reading.distinctive += detailed.tolist()
     for number, array in enumerate(arrays):
         whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and (array % 1 == 0).all())

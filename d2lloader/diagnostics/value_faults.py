@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from d2lloader.diagnostics.findings import Finding, Outcome
+from d2lloader.diagnostics.findings import Finding, Outcome, times
 from d2lloader.diagnostics.reading import inputs_of
 
 CHANNELS = (1, 3, 4)
@@ -17,9 +17,8 @@ class Values:
     def __init__(self) -> None:
         self.batches, self.inputs = 0, 0
         self.found: dict[str, str] = {}
-        self.ranges: list[
-            tuple[float, float, float]
-        ] = []  # low, high, and any channel's widest span
+        self.low, self.high = np.inf, -np.inf
+        self.spans: list[float] = []  # of each image, from black to white in its widest channel
         self.from_bytes = True
         self.edges, self.ramps = 0, 0
         self.example = ""
@@ -33,22 +32,21 @@ class Values:
             self.found["float64 inputs"] = f"The inputs, of shape {inputs.shape[1:]}, are float64."
         for number, array in enumerate(arrays):
             if bad := np.count_nonzero(~np.isfinite(array)):
-                where = f"Field {number} of batch {self.batches - 1}"
-                self.found.setdefault(
-                    "not finite", f"{where} holds {bad:,} NaN or infinite value(s)."
-                )
+                where = f"Field {number} of batch {self.batches - 1}, of shape {array.shape},"
+                self.found.setdefault("not finite", f"{where} has NaN or infinity {times(bad)}.")
         if (images := _channels_first(inputs)) is None:
             return
         if images.dtype.kind == "f" and "not finite" not in self.found:
-            low, high = images.min(axis=(0, 2, 3)), images.max(axis=(0, 2, 3))
-            self.ranges.append((low.min(), high.max(), (high - low).max()))
+            low, high = images.min(axis=(2, 3)), images.max(axis=(2, 3))
+            self.low, self.high = min(self.low, low.min()), max(self.high, high.max())
+            self.spans += (high - low).max(axis=1).tolist()
             self.from_bytes = self.from_bytes and len(np.unique(images[:4, 0])) <= 256
         elif images.dtype == np.uint8:
-            self.ranges.append((0, 1, 1))  # bytes, for the model to scale
-        size = len(images), *images.shape[2:]
+            self.spans.append(1)  # bytes, for the model to scale
         for array in arrays:
-            if array is not inputs and array.shape in (size, (size[0], 1, *size[1:])):
-                self._look_at_masks(array.reshape(size))
+            masks = array[:, 0] if array.ndim == 4 and array.shape[1] == 1 else array
+            if array is not inputs and masks.ndim == 3 and min(masks.shape[1:]) >= 8:
+                self._look_at_masks(masks)
 
     def _look_at_masks(self, masks: np.ndarray) -> None:
         """A blended edge climbs through other values. A true one gets there in a single step."""
@@ -66,7 +64,7 @@ class Values:
         yield from (Finding(*found) for found in self.found.items())
         if not self.inputs:
             yield "any values, since the batches hold no arrays."
-        elif self.ranges:
+        elif self.spans:
             yield from self._pixel_faults()
         else:
             yield "pixel ranges, since the inputs are not a batch of images with finite values."
@@ -78,19 +76,18 @@ class Values:
             )
 
     def _pixel_faults(self) -> Iterator[Outcome]:
-        lows, highs, spans = zip(*self.ranges)
-        low, high, span = min(lows), max(highs), max(spans)
+        low, high = self.low, self.high
+        # Not the widest span, since one erased patch would pass for contrast.
+        span = np.percentile([span for span in self.spans if span] or [1], 25)
         # Subtracting a mean of about 120, as Caffe's models expect, is deliberate.
         if 30 < high < 2550 and low > -high / 10:
-            if self.from_bytes or high <= 255 or low < 0:
-                evidence = (
-                    f"The pixels run from {low:.3g} to {high:.4g}, and not from about -3 to 3."
-                )
+            if self.from_bytes or (high > 200 and (high <= 255 or low < 0)):
+                evidence = f"The pixels run from {low:.3g} to {high:.4g}, not from about -3 to 3."
                 yield Finding("unscaled pixels", evidence)
             else:
                 yield f"pixel ranges, since values up to {high:.4g} are not from 8-bit images."
-        elif 0 < span < FAINT:
-            evidence = f"From black to white, no channel spans more than {span:.2g}."
+        elif span < FAINT:
+            evidence = f"In a quarter of the images or more, no channel spans over {span:.2g}."
             yield Finding("pixels scaled twice", evidence)
 
 

@@ -55,6 +55,40 @@ def seed_by_number(worker):
     np.random.seed(worker)
 
 
+class Noisy(Flipped):
+    """Two augmentations, of which the noise is always seeded well."""
+
+    def __getitem__(self, index):
+        image, label = super().__getitem__(index)
+        return torch.from_numpy(image) + 0.01 * torch.randn(1, 28, 28), label
+
+
+def seed_its_own(worker):
+    info = data.get_worker_info()
+    info.dataset.rng = np.random.default_rng(info.seed)
+
+
+class Rewinding:
+    """A loader that is its own iterator."""
+
+    def __iter__(self):
+        self.batches = iter(loader())
+        return self
+
+    def __next__(self):
+        return next(self.batches)
+
+
+def endless():
+    while True:
+        yield from loader()
+
+
+def erased(pixels):
+    pixels[::2, :, 5:15, 5:15] = 0
+    return pixels
+
+
 class Stream(data.IterableDataset):
     def __init__(self, split, inputs=PIXELS):
         self.split, self.inputs = split, inputs
@@ -121,6 +155,23 @@ FAULTY = {
         lambda: flipped(num_workers=2, worker_init_fn=seed_by_number),
         ["repeated augmentations"],
     ),
+    "one that another step hides": (
+        lambda: data.DataLoader(Noisy(np.random.default_rng(0)), 16, True, num_workers=2),
+        ["repeated augmentations"] * 2,
+    ),
+    "a long generator": (lambda: (b for b in loader(batch_size=1) if b[1]), ["empty second epoch"]),
+    "one row of a table": (
+        lambda: loader(RNG.normal(size=(1, 8)).astype("f4").repeat(200, axis=0)),
+        ["repeated samples"],
+    ),
+    "and then erased": (
+        lambda: loader(erased((PIXELS / 255 - MEAN) / STD)),
+        ["pixels scaled twice"],
+    ),
+    "smaller masks": (
+        lambda: loader(PIXELS.repeat(2, axis=2), masks(Image.BILINEAR, "u1")),
+        ["interpolated masks"],
+    ),
     "replacement": (
         lambda: loader(sampler=data.RandomSampler(LABELS, replacement=True)),
         ["repeated samples", "unseen samples"],
@@ -178,6 +229,18 @@ HEALTHY = {
     "augmented in workers": lambda: flipped(num_workers=2),
     "augmented one at a time": lambda: flipped(batch_size=1, num_workers=2),
     "augmented in fours": lambda: flipped(batch_size=4, num_workers=2),
+    "two steps": lambda: data.DataLoader(Noisy(), 16, True, num_workers=2),
+    "an own generator, seeded apart": lambda: data.DataLoader(
+        Noisy(np.random.default_rng(0)), 16, True, num_workers=2, worker_init_fn=seed_its_own
+    ),
+    "its own iterator": Rewinding,
+    "an endless generator": endless,
+    "captions": lambda: loader(PIXELS[np.arange(200) // 5], RNG.integers(999, size=(200, 12))),
+    "short epochs": lambda: loader(sampler=data.RandomSampler(LABELS, num_samples=100)),
+    "metres": lambda: loader(RNG.uniform(0, 80, PIXELS.shape).astype("f4")),
+    "sparse": lambda: loader(
+        collate_fn=lambda s: (data.default_collate(s), torch.eye(3).to_sparse())
+    ),
     "a split stream": lambda: data.DataLoader(Stream(split=True), 16, num_workers=2),
     "weighted": lambda: loader(sampler=data.WeightedRandomSampler(1.0 + LABELS, 200)),
     "a subset": lambda: loader(sampler=data.SubsetRandomSampler(range(150)), drop_last=True),
@@ -274,8 +337,14 @@ def test_samples_in_both_are_found_through_augmentation_or_as_copies():
     [finding] = audit(
         loader(PIXELS[:160], LABELS[:160]), loader(PIXELS[157:], LABELS[157:])
     ).findings
-    assert finding.evidence.startswith("3 of 43 test inputs") and finding.lesson == 9
+    assert finding.evidence.startswith("At least 3 of the test") and finding.lesson == 9
     assert faults(train, data.DataLoader(data.Subset(dataset, range(160, 200)), 16)) == []
+
+
+def test_a_leak_is_sought_in_the_tokens_and_not_in_their_attention_mask():
+    ids = RNG.integers(2, 999, size=(64, 40))
+    batches = [[{"mask": np.ones_like(part), "ids": part}] for part in (ids[:40], ids[30:])]
+    assert faults(*batches) == ["samples in both"]
 
 
 def test_a_test_loader_need_not_shuffle_but_must_drop_nothing():
@@ -300,8 +369,8 @@ def test_an_endless_loader_is_read_for_a_bounded_time_and_the_gaps_are_named():
                 self.taken += 1
                 yield RNG.normal(size=(8, 3)).astype("f4")
 
-    report = audit(endless := Endless(), max_batches=5)
-    assert (report.findings, report.batches, endless.taken) == ([], 10, 12)
+    report = audit(source := Endless(), max_batches=5)
+    assert (report.findings, report.batches, source.taken) == ([], 10, 12)
     for gap in "augmentations", "never come", "len()", "pixel ranges", "first 5 batches":
         assert gap in " ".join(report.unchecked)
 
