@@ -112,6 +112,8 @@ def _data(folder: Path | None, names: list[str]) -> None:
         for name, (_, size) in DATASETS.items():
             print(f"{name:<14}{size:>7}  {whereabouts(name)}", flush=True)
         return
+    if str(folder) in ("list", "ls"):
+        raise ValueError("to list the datasets, run: d2lloader data")
     if str(folder) in DATASETS:
         raise ValueError(f"the folder comes first: d2lloader data FOLDER {folder}")
     for line in gather(names or FOR_THE_COURSE, folder):

@@ -1,5 +1,6 @@
 """Examine this computer as the course would use it, and give the remedy for each problem."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -52,6 +53,14 @@ def examine() -> Iterator[Line]:
     yield from map(_try_module, TRIALS)
     yield Line("cores", str(count_cores()))
     yield _shared_memory()
+    for folder in filter(None, os.environ.get("D2LLOADER_DATA", "").split(os.pathsep)):
+        if not os.path.isdir(folder := os.path.expanduser(folder)):
+            yield Line(
+                "D2LLOADER_DATA", f"{folder} is not a folder", "Mend it, or attach the drive."
+            )
+        elif not os.path.isabs(folder):
+            remedy = f"A notebook runs in its own folder, so set it to {os.path.abspath(folder)}"
+            yield Line("D2LLOADER_DATA", f"{folder} is a relative path", remedy)
     for name in FOR_THE_COURSE:
         found = whereabouts(name)
         if "cannot be used" in found:

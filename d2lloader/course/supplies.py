@@ -39,9 +39,11 @@ def gather(names: list[str], folder: Path) -> Iterator[str]:
             target.parent.mkdir(parents=True, exist_ok=True)
             yield f"{file.folder}/{file.name}: {_supply(file, target)}"
         except DataNotFoundError as error:
-            reason = "D2LLOADER_OFFLINE is set" if is_offline() else "no mirror gave it"
+            reason = "no mirror gave it. Try again"
+            if is_offline():
+                reason = "D2LLOADER_OFFLINE is set. Unset it"
             raise OSError(
-                f"cannot fetch {file.name}: {reason}. Try again, or get it from {file.urls[0]} "
+                f"cannot fetch {file.name}: {reason}, or get it from {file.urls[0]} "
                 f"and put it in {target.parent}."
             ) from error
         except OSError as error:

@@ -70,9 +70,11 @@ WRONG = {
         (loader_of(lambda images: images / 255), "float64"),
         (loader_of(lambda images: scaled_once(images) / 255), "scaled twice"),
         (loader_of(scaled_once, np.random.default_rng(0).permutation), "lost their labels"),
-        (lambda *data: iter(loader_of(scaled_once)(*data)), "empty after one epoch"),
+        (lambda *data: iter(loader_of(scaled_once)(*data)), "empty second epoch"),
+        (loader_of(lambda images: scaled_once(images)[..., ::-1]), "augment"),
     ],
     "count_mislabelled": [
+        (lambda *given: wrongly_labelled(*given) / 90, "their share"),
         (lambda batches, _, y: (np.concatenate([b[1] for b in batches]) != y).sum(), "shuffles"),
         (lambda batches, *data: wrongly_labelled(batches[:1], *data), "7 of 90"),
     ],

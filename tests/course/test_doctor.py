@@ -1,5 +1,7 @@
 """`d2lloader doctor`, on this computer and on one that is made ill."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,7 @@ def test_each_problem_gets_its_remedy(no_data, tmp_path, monkeypatch, capsys):
     (tmp_path / "airfoil_self_noise.dat").write_text("<html>")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setenv("D2LLOADER_DATA", str(tmp_path))
+    monkeypatch.setenv("D2LLOADER_DATA", os.pathsep.join([str(tmp_path), "unplugged", "."]))
     trials = {name: doctor.TRIALS.get(name) for name in ("cv2", "mxnet", "absent")}
     monkeypatch.setattr(doctor, "TRIALS", trials)
     monkeypatch.setattr(doctor, "FOLDERS", [tmp_path])
@@ -40,6 +42,8 @@ def test_each_problem_gets_its_remedy(no_data, tmp_path, monkeypatch, capsys):
         "--shm-size",
         "it is a web page",
         'worker_type="thread"',
-        "6 problem(s)",
+        "unplugged is not a folder",
+        ". is a relative path",
+        "8 problem(s)",
     ]:
         assert remedy in said

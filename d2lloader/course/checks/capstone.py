@@ -1,11 +1,11 @@
 """Checks for lesson 16: a loader with no silent fault, and one fault that `audit` cannot see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import to_numpy
+from d2lloader.arrays import fields_of, to_numpy
 from d2lloader.course.checks.grading import close, exercise, listed, require
 from d2lloader.datasets.fashion_mnist import FashionMNIST
 from d2lloader.diagnostics.audit import audit
@@ -21,23 +21,19 @@ def _clothes(count: int) -> tuple[np.ndarray, np.ndarray]:
 def sound_loader(answer: Any) -> None:
     images, labels = _clothes(300)
     loader = answer(images.copy(), labels.copy())
+    require(not hasattr(loader, "transform"), "that is the dataset. Return a loader of it.")
     require(isinstance(loader, Iterable), f"expected a loader, but got {loader!r}. Return it.")
-    require(
-        not isinstance(loader, Iterator), "an iterator is empty after one epoch. Return a loader."
-    )
-    for finding in audit(loader).findings:
+    for finding in audit(loader, max_batches=len(labels)).findings:
         require(False, f"audit finds {finding.fault!r}. {finding.evidence} {finding.fix}")
     label_of = {image.tobytes(): label for image, label in zip(images, labels)}
-    batches = [list(map(to_numpy, batch)) for batch in listed(loader, "batches")]
-    require(
-        sum(len(y) for _, y in batches) == len(labels), "some samples never come. Keep them all."
-    )
+    batches = [list(map(to_numpy, fields_of(batch))) for batch in listed(loader, "batches")]
+    require({len(batch) for batch in batches} == {2}, "a batch should be (images, labels).")
+    count = sum(y.size for _, y in batches)
+    require(count == len(labels), f"an epoch has {count:,} samples. Use just the 300 given.")
     for X, y in batches:
-        require(
-            X.shape[1:] == (1, 28, 28), f"an image has the shape {X.shape[1:]}, not (1, 28, 28)."
-        )
+        require(X.shape[1:] == (1, 28, 28), f"an image's shape is {X.shape[1:]}, not (1, 28, 28).")
         found = [label_of.get(np.rint(255 * image).astype(np.uint8).tobytes()) for image in X]
-        require(None not in found, "the pixels should be the bytes divided by 255, and no more.")
+        require(None not in found, "divide the bytes by 255, and do not normalise or augment.")
         require(found == y.tolist(), "the images have lost their labels. Shuffle them together.")
 
 
@@ -51,8 +47,10 @@ def count_mislabelled(answer: Any) -> None:
         got = answer(batches, images, labels)
         if close(got, spoiled):
             continue
+        require(got is not None, "expected a number, but got None. Return the count.")
+        require(not close(got, spoiled / 90), "that is their share. Return how many there are.")
         require(
             not close(got, np.count_nonzero(given != labels)),
             "the loader shuffles, so its k-th sample is not images[k]. Look each image up.",
         )
-        require(False, f"{spoiled} of 90 samples had the wrong label, but you counted {got!r}.")
+        require(False, f"{spoiled} of 90 were wrong, not {got!r}. Count samples, in every batch.")
