@@ -10,18 +10,27 @@ from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from typing import NamedTuple
 
+import numpy as np
+
 from d2lloader import __version__
 from d2lloader.course.supplies import FOR_THE_COURSE, whereabouts
 from d2lloader.diagnostics.profile_report import count_cores
 from d2lloader.loading.loader import DataLoader
-from d2lloader.loading.parcels import FOLDERS
+from d2lloader.loading.parcels import SHARED_MEMORY
 
 ENOUGH_SHARED_BYTES = 2**28  # a few batches of photographs
 # Each module is tried in a process of its own, because a broken one can crash Python.
 TRIALS = {
     "cv2": "import cv2; print(cv2.__version__)",
     "PIL": "import PIL.Image; print(PIL.__version__)",
-    "matplotlib": "import matplotlib.figure; print(matplotlib.__version__)",
+    "matplotlib": """
+import io, matplotlib
+matplotlib.use("agg")
+import matplotlib.pyplot as plt
+plt.plot([0, 1, 4])
+plt.savefig(io.BytesIO(), format="png")
+print(f"{matplotlib.__version__}; drew a plot")
+""",
     "pandas": "import pandas; print(pandas.__version__)",
     "h5py": "import h5py; print(h5py.__version__)",
     "jupyterlab": "import jupyterlab; print(jupyterlab.__version__)",
@@ -38,6 +47,7 @@ print(f"{mxnet.__version__}; GPUs: {mxnet.context.num_gpus()}")
 """,
 }
 PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow"}
+PIP = f"{sys.executable} -m pip"  # a bare `pip` may be missing, or belong to another Python
 
 
 class Line(NamedTuple):
@@ -75,7 +85,7 @@ def _try_module(module: str) -> Line:
     if find_spec(module) is None:
         if module == "mxnet":
             return Line(package, "not installed; only the three Gluon companions need it")
-        return Line(package, "not installed", f"Run: pip install {package}")
+        return Line(package, "not installed", f"Run: {PIP} install {package}")
     try:
         done = subprocess.run(
             [sys.executable, "-c", TRIALS[module]],
@@ -92,7 +102,7 @@ def _try_module(module: str) -> Line:
     if module == "mxnet" and reason.startswith("ImportError: MXNet"):  # which has its own remedy
         found, _, remedy = reason.removeprefix("ImportError: ").partition(". ")
         return Line(package, found, remedy)
-    remedy = f"Make a new environment, or run: pip install --force-reinstall {package}"
+    remedy = f"Make a new environment, or run: {PIP} install --force-reinstall {package}"
     return Line(package, f"{_version(package)} does not start: {reason}", remedy)
 
 
@@ -105,7 +115,7 @@ def _version(package: str) -> str:
 
 def _shared_memory() -> Line:
     try:
-        free = shutil.disk_usage(str(FOLDERS[0])).free
+        free = shutil.disk_usage(SHARED_MEMORY).free
     except OSError:
         return Line("shared memory", "no /dev/shm; large batches use the temporary folder")
     remedy = "PyTorch's own workers may crash. Start the container with --shm-size=1g."
@@ -115,9 +125,15 @@ def _shared_memory() -> Line:
 
 
 def _try_worker() -> Line:
+    """The data is large, since small arrays go through a pipe and large ones through a file."""
+    rows = np.random.default_rng(0).integers(256, size=(4, 1_000_000), dtype=np.uint8)
+    remedy = 'Let Python start programs and write temporary files, or pass worker_type="thread".'
     try:
-        with DataLoader(range(4), 2, num_workers=1, worker_type="process", timeout=30) as loader:
-            return Line("worker", f"a process delivered {sum(map(len, loader))} of 4 samples")
+        with DataLoader(rows, 2, num_workers=1, worker_type="process", timeout=30) as loader:
+            returned = np.concatenate(list(loader))
     except Exception as error:  # a sandbox or a virus scanner can refuse in any way
         found = f"a process failed: {type(error).__name__}: {error}".partition("\n")[0]
-        return Line("worker", found, 'Let Python start programs, or pass worker_type="thread".')
+        return Line("worker", found, remedy)
+    if not np.array_equal(returned, rows):
+        return Line("worker", "a process returned other data than it was sent", remedy)
+    return Line("worker", f"a process was sent {rows.nbytes / 1e6:g} MB, and returned it intact")

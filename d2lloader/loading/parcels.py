@@ -1,24 +1,24 @@
 """Pass large blocks of bytes between processes without pushing them through a pipe.
 
-The bytes go in a file with no name, in shared memory where there is room, and only the open file
-is sent. The system deletes it when its last user ends, however that happens, so nothing is ever
-left behind.
+The bytes go in a temporary file, in shared memory where there is room, and only the open file is
+sent. The system deletes it when its last user ends, however that happens, so nothing is ever left
+behind.
 """
 
 import mmap
-import os
 import shutil
-import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
 from itertools import accumulate
-from multiprocessing import reduction
 from typing import IO, Any
 
 import numpy as np
 
-FOLDERS = ("/dev/shm", None)  # None is the usual folder for temporary files
+from d2lloader.loading.handles import receive_file, send_file
+
+SHARED_MEMORY = "/dev/shm"  # only Linux has it
+FOLDERS = (SHARED_MEMORY, None)  # None is the usual folder for temporary files
 SMALL = 2**16  # up to here, the pipe is as quick
 ALIGNMENT = 64
 
@@ -46,7 +46,7 @@ class Parcel:
     def send(self, connection: Any, pid: int) -> None:
         connection.send((self._sizes, self._inline))
         if self._inline is None and self._file is not None:
-            _send_file(connection, self._file.fileno(), pid)
+            send_file(connection, self._file.fileno(), pid)
 
     def _write(self, blocks: Sequence[memoryview]) -> bool:
         """Try the file at hand, then a new one in each folder. If all are full, use the pipe."""
@@ -83,7 +83,7 @@ def receive(connection: Any, *, share: bool) -> list[Any]:
     sizes, inline = connection.recv()
     if inline is not None:
         return inline
-    with open(_receive_file(connection), "rb", buffering=0) as file:
+    with open(receive_file(connection), "rb", buffering=0) as file:
         if share:
             return _map(file.fileno(), sizes)
         blocks = [np.empty(size, np.uint8).data for size in sizes]
@@ -112,24 +112,3 @@ def _equal(one: memoryview, other: memoryview) -> bool:
         bytes(one[start : start + step]) == bytes(other[start : start + step])
         for start in range(0, len(one), step)
     )
-
-
-def _send_file(connection: Any, descriptor: int, pid: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        reduction.send_handle(connection, msvcrt.get_osfhandle(descriptor), pid)
-    else:
-        reduction.send_handle(connection, descriptor, pid)
-        os.set_blocking(connection.fileno(), True)  # which socket.setdefaulttimeout would undo
-
-
-def _receive_file(connection: Any) -> int:
-    connection.poll(None)
-    handle = reduction.recv_handle(connection)
-    if sys.platform == "win32":
-        import msvcrt
-
-        return msvcrt.open_osfhandle(handle, os.O_RDONLY)
-    os.set_blocking(connection.fileno(), True)
-    return handle

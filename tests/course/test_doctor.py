@@ -13,8 +13,9 @@ from d2lloader.course.cli import main
 def test_the_report_has_versions_devices_and_a_working_worker(no_data, capsys):
     status = main(["doctor"])
     said = capsys.readouterr().out
-    for expected in np.__version__, "devices: CPU", "cores", "shared memory", "4 of 4 samples":
+    for expected in np.__version__, "devices: CPU", "cores", "shared memory", "drew a plot":
         assert expected in said
+    assert "was sent 4 MB, and returned it intact" in said
     assert "not on this computer; lessons use a sample" in said
     assert status == ("\n!" in said)
 
@@ -28,7 +29,7 @@ def test_each_problem_gets_its_remedy(no_data, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("D2LLOADER_DATA", os.pathsep.join([str(tmp_path), "unplugged", "."]))
     trials = {name: doctor.TRIALS.get(name) for name in ("cv2", "mxnet", "absent")}
     monkeypatch.setattr(doctor, "TRIALS", trials)
-    monkeypatch.setattr(doctor, "FOLDERS", [tmp_path])
+    monkeypatch.setattr(doctor, "SHARED_MEMORY", tmp_path)
     monkeypatch.setattr(doctor, "ENOUGH_SHARED_BYTES", 2**62)
     monkeypatch.setattr(doctor, "DataLoader", lambda *_, **__: open(tmp_path / "no python"))  # noqa: SIM115
     assert main(["doctor"]) == 1
@@ -47,3 +48,21 @@ def test_each_problem_gets_its_remedy(no_data, tmp_path, monkeypatch, capsys):
         "8 problem(s)",
     ]:
         assert remedy in said
+
+
+def test_a_matplotlib_that_imports_but_cannot_draw_is_a_problem(tmp_path, monkeypatch):
+    (tmp_path / "matplotlib").mkdir()
+    (tmp_path / "matplotlib" / "__init__.py").write_text("use = print")
+    (tmp_path / "matplotlib" / "pyplot.py").write_text("def plot(y): raise OSError('no fonts')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    line = doctor._try_module("matplotlib")
+    assert "no fonts" in line.found and "--force-reinstall matplotlib" in line.remedy
+
+
+def test_a_worker_that_can_be_sent_only_small_data_is_a_problem(monkeypatch):
+    def refuse(*_):
+        raise PermissionError("Access is denied")
+
+    monkeypatch.setattr("d2lloader.loading.parcels.send_file", refuse)
+    line = doctor._try_worker()
+    assert "Access is denied" in line.found and line.remedy

@@ -243,9 +243,8 @@ def test_a_loader_can_be_pickled_while_its_workers_run():
 def test_a_script_needs_no_main_guard_and_its_settings_are_left_alone(tmp_path):
     (tmp_path / "train.py").write_text(
         """
-import multiprocessing, signal, socket, numpy as np, d2lloader
+import multiprocessing, signal, numpy as np, d2lloader
 print("body")
-socket.setdefaulttimeout(5)
 handlers = [signal.getsignal(number) for number in signal.valid_signals()]
 
 class Big:
@@ -303,3 +302,19 @@ def test_a_function_imported_from_a_global_generator_is_seeded_too():
     dataset = mapped(lambda _: np.array([randint(10**9), randrange(10**9)]), 4)
     inline = values(DataLoader(dataset, seed=0))
     assert values(DataLoader(dataset, seed=0, num_workers=2)) == inline
+
+
+def test_a_default_socket_timeout_limits_neither_start_up_nor_a_large_batch():
+    code = """
+        import socket, numpy as np, d2lloader
+        socket.setdefaulttimeout(0.001)  # less than any worker takes to start
+        table = np.ones(100_000)
+
+        def scaled(index):
+            socket.setdefaulttimeout(1e-6)
+            return table * index
+
+        dataset = d2lloader.ArrayDataset(range(4)).transform(scaled)
+        print([int(batch.max()) for batch in d2lloader.DataLoader(dataset, num_workers=1)])
+    """
+    assert run_python(code) == "[0, 1, 2, 3]\n"
