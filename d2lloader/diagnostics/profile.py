@@ -1,11 +1,11 @@
 """Time a loader beside the step that it feeds, and say which is the bottleneck (lesson 11)."""
 
-import sys
 from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
 from d2lloader.arrays import fields_of, is_array
+from d2lloader.devices import wait_for_devices
 from d2lloader.diagnostics.loaders import keeping_its_place, workers_of
 from d2lloader.diagnostics.profile_report import Profile, Step
 from d2lloader.loading.epoch import Epoch
@@ -37,7 +37,7 @@ def profile(
             arrived = perf_counter()
             if step is not None:
                 step(batch)
-            _wait_for_devices()
+            wait_for_devices()
             done, size = perf_counter(), _samples_in(batch, loader)
             work = batches.work if isinstance(batches, Epoch) else None
             work = work and (work[0], work[1] - began, work[2] - began)
@@ -60,20 +60,9 @@ def _seconds_alone(step: Callable[[Any], Any], batch: Any, batches: int) -> floa
     for _ in range(min(REPLAYS, batches) + 1):
         started = perf_counter()
         step(batch)
-        _wait_for_devices()
+        wait_for_devices()
         times.append(perf_counter() - started)
     return sorted(times)[(len(times) - 1) // 2]
-
-
-def _wait_for_devices() -> None:
-    """A GPU call, and any MXNet call, returns before its work is done."""
-    if torch := sys.modules.get("torch"):
-        if torch.cuda.is_initialized():
-            torch.cuda.synchronize()
-        elif torch.backends.mps.is_available():
-            torch.mps.synchronize()
-    if mxnet := sys.modules.get("mxnet"):
-        mxnet.nd.waitall()
 
 
 def _samples_in(batch: Any, loader: Any) -> int:

@@ -49,9 +49,6 @@ class Gluon(Framework):
     def mode(self, net: Any, *, training: bool) -> AbstractContextManager[Any]:
         return nullcontext() if training else mx.autograd.pause()
 
-    def wait(self) -> None:
-        mx.nd.waitall()
-
     def try_gpu(self, i: int = 0) -> Any:
         """GPU number `i` if there is one, and otherwise the CPU, as an MXNet context."""
         return mx.gpu(i) if i < count_gpus() else mx.cpu()

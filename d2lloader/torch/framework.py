@@ -61,10 +61,6 @@ class Torch(Framework):
             for module, was_training in before.items():
                 module.training = was_training
 
-    def wait(self) -> None:
-        if torch.cuda.is_initialized():
-            torch.cuda.synchronize()
-
     def try_gpu(self, i: int = 0) -> torch.device:
         """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU."""
         if i < torch.cuda.device_count() and torch.cuda.is_available():

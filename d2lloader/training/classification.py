@@ -134,7 +134,7 @@ def train_ch3(
         totals = _Totals()
 
     with framework.mode(net, training=True):
-        history = fit(framework, step, measure, train_iter, num_epochs)
+        history = fit(step, measure, train_iter, num_epochs)
     judge(history, untrained_loss or 0.0)
     if plot:
         history.plot()

@@ -93,9 +93,6 @@ class Framework:
         """Train or predict for a while: dropout, batch normalisation and gradients depend on it."""
         return nullcontext()
 
-    def wait(self) -> None:
-        """Return once queued work is done, so that a clock read next tells the truth."""
-
     def try_gpu(self, i: int = 0) -> Any:
         """GPU number `i` if there is one, and otherwise the CPU. For NumPy it is always "cpu"."""
         return "cpu"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import Array
+from d2lloader.devices import wait_for_devices
 from d2lloader.mistakes import warn, whole_number
-from d2lloader.training.framework import Framework
 from d2lloader.training.history import History
 
 MEASUREMENTS = 15  # in an epoch: every 100 of the airfoil table's rows, as in the book
@@ -17,7 +17,6 @@ DIVERGED = 10  # times the loss of an untrained model
 
 
 def fit(
-    framework: Framework,
     step: Callable[[Array, Array], None],
     measure: Callable[[History], None],
     batches: Iterable[Any],
@@ -34,7 +33,7 @@ def fit(
 
     def record(epochs: float) -> bool:
         nonlocal seconds, resumed
-        framework.wait()
+        wait_for_devices()
         seconds += perf_counter() - resumed if examples else 0.0
         history.epochs.append(epochs)
         history.examples.append(examples)

@@ -178,7 +178,7 @@ def _train(
     def measure(history: History) -> None:
         history.losses.append(to_numpy(loss(features, labels)).item())
 
-    history = fit(framework, step, measure, batches, num_epochs, epoch_size=len(labels))
+    history = fit(step, measure, batches, num_epochs, epoch_size=len(labels))
     history.params = [to_numpy(param).copy() for param in params]
     judge(history, untrained_loss=history.losses[0])
     if all(
