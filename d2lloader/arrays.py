@@ -38,7 +38,12 @@ def to_numpy(value: Any) -> np.ndarray:
         value = value.detach().cpu()
         # NumPy has no bfloat16, and float32 holds every such value exactly.
         return (value.float() if str(value.dtype) == "torch.bfloat16" else value).numpy()
-    return value.asnumpy() if is_mxnet(value) else np.asarray(value)
+    if is_mxnet(value):
+        return value.asnumpy()
+    array = np.asarray(value)
+    if isinstance(value, int | list | tuple | range) and array.dtype == np.int_:
+        return array.astype(np.int64, copy=False)  # on Windows, NumPy 1 would choose int32
+    return array
 
 
 def take_rows(array: Array, indices: np.ndarray) -> Array:

@@ -121,8 +121,7 @@ def _column(data: Any) -> Any:
     if is_mxnet(data) and data.ndim == 1:  # its rows would have shape (1,)
         return to_numpy(data)
     if isinstance(data, range) or (isinstance(data, list | tuple) and _shape(data) is not None):
-        array = np.asarray(data)
-        return array.astype(np.int64) if array.dtype == np.int_ else array  # int32 on Windows
+        return to_numpy(data)
     return data
 
 
@@ -131,7 +130,7 @@ def _from_pandas(table: Any) -> np.ndarray:
     if table.ndim == 1:
         array = table.to_numpy()
         numbers = array.dtype == object and all(map(is_number, array))
-        return np.array(array.tolist()) if numbers else array
+        return to_numpy(array.tolist()) if numbers else array
     columns = [_from_pandas(column) for _, column in table.items()]
     for name, column in zip(table.columns, columns):
         if not is_numeric_array(column):

@@ -146,7 +146,6 @@ class _Column:
             return np.frombuffer(value, np.uint8) if self.kind in ("bytes", "jpeg", "png") else None
         array = as_image(value)
         if self.kind in ("number", "array"):
-            array = array.astype(np.int64) if type(value) is int else array
             return (
                 array
                 if array.dtype.kind in "biufc" and (self.kind == "array" or not array.ndim)
