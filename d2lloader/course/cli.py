@@ -1,8 +1,6 @@
 """The `d2lloader` command."""
 
 import argparse
-import os
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -12,6 +10,7 @@ from typing import NoReturn
 from d2lloader import __version__
 from d2lloader.course.copies import copy_course
 from d2lloader.course.doctor import examine
+from d2lloader.course.lab import open_lab
 from d2lloader.course.snippets import SNIPPETS, snippet
 from d2lloader.course.supplies import DATASETS, FOR_THE_COURSE, gather, whereabouts
 
@@ -82,20 +81,20 @@ def _copy(folder: Path, *, solutions: bool) -> None:
         reason = "it is a file" if folder.is_file() else error.strerror
         raise OSError(f"cannot write to {folder}: {reason}. Choose another folder.") from error
     new = sum(written.values())
-    print(f"Wrote {new} of {len(written)} lessons to {folder}.")
-    if new < len(written):
-        print("The others were there already and are unchanged. Move one away to get it afresh.")
+    if new == len(written):
+        print(f"Wrote {new} lessons to {folder}.")
+        return
+    if new:
+        print(f"Wrote the {'lesson' if new == 1 else f'{new} lessons'} that {folder} lacked.")
+    print(f"Your work in {folder} is as you left it. To start a lesson again, rename your copy.")
 
 
-def _lab(folder: Path, jupyter_arguments: Sequence[str] = ()) -> int:
+def _lab(folder: Path, jupyter_arguments: Sequence[str] = ()) -> None:
     if find_spec("jupyterlab") is None:
         raise ImportError('JupyterLab, the "lab" extra, is missing: run pip install jupyterlab')
     _copy(folder, solutions=False)
-    command = [sys.executable, "-m", "jupyterlab", f"--notebook-dir={folder.resolve()}"]
-    if os.name == "nt":  # Windows has no true exec
-        return subprocess.call([*command, *jupyter_arguments])
     sys.stdout.flush()
-    os.execv(sys.executable, [*command, *jupyter_arguments])  # so that Ctrl-C is Jupyter's alone
+    open_lab(folder, jupyter_arguments)
 
 
 def _snippet(name: str | None) -> None:

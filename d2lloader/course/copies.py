@@ -42,17 +42,14 @@ def copy_course(folder: Path, *, solutions: bool) -> dict[Path, bool]:
 
 
 def remove_solutions(notebook: dict[str, Any], name: Path) -> None:
-    """Replace each solution as nbgrader does, and clear every output from the first one on."""
-    reached = False
+    """Replace each solution as nbgrader does, and clear every output: nothing has been run yet."""
     for cell in notebook["cells"]:
-        source = "".join(cell["source"])
-        reached = reached or BEGIN in source
-        stub = ["# YOUR CODE HERE", "raise NotImplementedError()"]
-        cell["source"] = _blank(
-            source, stub if cell["cell_type"] == "code" else ["YOUR ANSWER HERE"], name
-        )
-        if reached and cell["cell_type"] == "code":
+        if cell["cell_type"] == "code":
+            stub = ["# YOUR CODE HERE", "raise NotImplementedError()"]
             cell.update(outputs=[], execution_count=None)
+        else:
+            stub = ["YOUR ANSWER HERE"]
+        cell["source"] = _blank("".join(cell["source"]), stub, name)
 
 
 def _blank(source: str, stub: list[str], name: Path) -> list[str]:

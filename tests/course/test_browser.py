@@ -32,6 +32,7 @@ def lab(tmp_path):
     options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     private = {
+        "PATH": os.defpath,  # as after `make lab`, with no environment activated
         "JUPYTER_TOKEN": "test",
         "JUPYTER_DATA_DIR": str(tmp_path / "jupyter"),
         "JUPYTERLAB_SETTINGS_DIR": str(tmp_path / "settings"),
@@ -101,3 +102,12 @@ def test_a_student_runs_a_lesson_and_gets_an_exercise_wrong_and_then_right(lab, 
         page.keyboard.press("ControlOrMeta+s")
     saved = tmp_path / "my-course" / "01_manual_batching.ipynb"
     assert "count_batches: correct." in saved.read_text(encoding="utf-8")
+
+
+def test_the_d2lloader_command_works_in_jupyterlabs_terminal(lab, page, tmp_path):
+    page.goto(f"{lab}/lab?token=test")
+    page.locator(".jp-LauncherCard", has_text="Terminal").click()
+    page.locator(".xterm-screen").click()
+    page.keyboard.type("d2lloader snippet data_iter > pasted.py 2>&1; touch finished\n")
+    eventually((tmp_path / "my-course" / "finished").exists, seconds=120)
+    assert "def data_iter(" in (tmp_path / "my-course" / "pasted.py").read_text(encoding="utf-8")

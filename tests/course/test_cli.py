@@ -5,6 +5,7 @@ import pytest
 
 import d2lloader
 from d2lloader.course.cli import main
+from d2lloader.course.copies import find_lessons
 
 FIRST = "01_manual_batching.ipynb"
 
@@ -18,7 +19,15 @@ def test_copy_never_overwrites_and_fills_in_what_is_missing(tmp_path, capsys):
     assert (folder / FIRST).read_text() == "my work"
     assert b"BEGIN SOLUTION" in (folder / "05_fashion_mnist.ipynb").read_bytes()
     assert b"BEGIN SOLUTION" not in (folder / "03_minibatch_sgd.ipynb").read_bytes()
-    assert "Wrote 1 of" in capsys.readouterr().out
+    assert f"Wrote the lesson that {folder} lacked." in capsys.readouterr().out
+
+
+def test_a_second_start_says_that_the_work_is_still_there(tmp_path, capsys):
+    assert main(["copy", str(tmp_path)]) == 0
+    assert capsys.readouterr().out == f"Wrote {len(find_lessons())} lessons to {tmp_path}.\n"
+    assert main(["copy", str(tmp_path)]) == 0
+    [line] = capsys.readouterr().out.splitlines()
+    assert line.startswith(f"Your work in {tmp_path} is as you left it.")
 
 
 def test_a_file_in_place_of_a_folder_gets_one_line(tmp_path, capsys):

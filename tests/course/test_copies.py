@@ -51,12 +51,13 @@ def test_a_student_copy_survives_run_all_and_leaves_no_files(
 
 
 @pytest.mark.parametrize("lesson", find_lessons(), ids=Path.as_posix)
-def test_a_student_copy_holds_no_solution_and_its_links_work(student, lesson):
+def test_a_student_copy_holds_no_solution_or_output_and_its_links_work(student, lesson):
     source, copy = read(lessons_folder() / lesson), read(student / lesson)
     nbformat.validate(copy)
     for before, after in zip(code_cells(source), code_cells(copy), strict=True):
         for solution in re.findall(r"(?s)BEGIN SOLUTION\n(.*?) *### END", before.source):
-            assert solution not in after.source and not after.outputs
+            assert solution not in after.source
+        assert not after.outputs and after.execution_count is None
     assert ": correct." not in (student / lesson).read_text(encoding="utf-8")
     for cell in copy.cells:
         for link in (
