@@ -42,7 +42,7 @@ def pytest_ignore_collect(collection_path):
     """Looking for doctests imports each module, and these cannot be without their framework."""
     if collection_path.parent.name == "d2lloader" and collection_path.name in ("torch", "mxnet"):
         return why_missing(collection_path.name) is not None or None
-    return collection_path.name == "two_ranks.py" or None  # a script for torchrun
+    return collection_path.name == "two_ranks.py" or None  # a script for each rank to run
 
 
 def pytest_collection_modifyitems(items):

@@ -21,11 +21,20 @@ from tests.support import eventually
 CONTENTS = np.random.default_rng(0).bytes(100_000)
 ARCHIVE = gzip.compress(CONTENTS)
 FILE = PublishedFile("toy", "toy.gz", len(CONTENTS), hashlib.sha256(CONTENTS).hexdigest())
+BODIES = {
+    "half-unannounced": ARCHIVE[:50_000],
+    "html": b"<!DOCTYPE html><title>Sign in to the campus wifi</title>",
+    "wrong": gzip.compress(CONTENTS[::-1]),
+    "huge": bytes(400_000),
+    "bomb": gzip.compress(bytes(20_000_000)),
+    "recompressed": gzip.compress(CONTENTS, 1),
+    "unpacked": CONTENTS,
+}
 FAULTS = {
     "403": "the server answered 403",
     "503": "the server answered 503",
-    "stall": "no answer for 0.5 seconds",
-    "stall-midway": "no answer for 0.5 seconds",
+    "stall": "no answer for 2 seconds",
+    "stall-midway": "no answer for 2 seconds",
     "half": "the connection broke|cut short",
     "half-unannounced": "cut short",
     "html": "it is a web page",
@@ -45,15 +54,7 @@ class Mirror(http.server.BaseHTTPRequestHandler):
             return self.send_error(int(how))
         if how == "stall":
             return self.server.release.wait(30)
-        body = {
-            "half-unannounced": ARCHIVE[:50_000],
-            "html": b"<!DOCTYPE html><title>Sign in to the campus wifi</title>",
-            "wrong": gzip.compress(CONTENTS[::-1]),
-            "huge": bytes(400_000),
-            "bomb": gzip.compress(bytes(20_000_000)),
-            "recompressed": gzip.compress(CONTENTS, 1),
-            "unpacked": CONTENTS,
-        }.get(how, ARCHIVE)
+        body = BODIES.get(how, ARCHIVE)
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -115,7 +116,7 @@ def test_a_download_shows_a_progress_bar(server, capsys):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_bad_mirror_is_named_leaves_nothing_and_gives_way(server, no_data, monkeypatch, fault):
     if fault.startswith("stall"):
-        monkeypatch.setattr("d2lloader.datasets.download.TIMEOUT", 0.5)
+        monkeypatch.setattr("d2lloader.datasets.download.TIMEOUT", 2)
     with pytest.raises(DataNotFoundError, match=f"/{fault}/toy.gz: .*({FAULTS[fault]})"):
         fetch(server.file(fault))
     assert data_files(no_data) == []

@@ -15,13 +15,17 @@ def ranks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
     loopback = {"linux": {"GLOO_SOCKET_IFNAME": "lo"}, "darwin": {"GLOO_SOCKET_IFNAME": "lo0"}}
-    environment = os.environ | loopback.get(sys.platform, {})
-    subprocess.run(
-        [*torchrun, two_ranks.__file__, folder], env=environment, check=True, timeout=240
-    )
+    # The variables that torchrun sets. It cannot itself start with PyPI's torch for Windows.
+    job = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
+    environment = os.environ | job | loopback.get(sys.platform, {})
+    command = [sys.executable, two_ranks.__file__, folder]
+    processes = [subprocess.Popen(command, env=environment | {"RANK": rank}) for rank in "01"]
+    try:
+        assert [process.wait(timeout=240) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
     return [json.loads((folder / f"{rank}.json").read_text()) for rank in (0, 1)]
 
 

@@ -1,4 +1,4 @@
-"""A small job that `test_distributed.py` runs with torchrun, and again in one process."""
+"""A small job that `test_distributed.py` runs on two ranks, and again in one process."""
 
 import json
 import sys
