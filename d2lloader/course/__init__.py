@@ -2,7 +2,18 @@
 
 from d2lloader.course.checks import check
 from d2lloader.course.checks.grading import WrongAnswer
-from d2lloader.course.pictures import PHOTOS, draw_batches
+from d2lloader.course.own_photos import find_class_folders
+from d2lloader.course.pictures import PHOTOS, draw_batches, draw_stages
+from d2lloader.course.scratch import scratch_folder
 from d2lloader.plotting.timelines import draw_timeline
 
-__all__ = ["PHOTOS", "WrongAnswer", "check", "draw_batches", "draw_timeline"]
+__all__ = [
+    "PHOTOS",
+    "WrongAnswer",
+    "check",
+    "draw_batches",
+    "draw_stages",
+    "draw_timeline",
+    "find_class_folders",
+    "scratch_folder",
+]

@@ -1,13 +1,17 @@
-"""The pictures that lessons share: four photographs, and a diagram of batches."""
+"""The pictures that lessons share: four photographs, a diagram of batches, and image stages."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from d2lloader.arrays import to_numpy
 from d2lloader.plotting.figures import new_figure, plain
+from d2lloader.plotting.images import drawable
 
 GAP = 0.6  # between two batches, in samples
+SHORTEST, LONGEST = 100, 320  # the room for the longer side of a stage, in pixels
 PHOTOS = {path.stem: path for path in sorted(Path(__file__).with_name("photos").glob("*.jpg"))}
 
 
@@ -45,3 +49,42 @@ def draw_batches(
     if marked:
         key = Patch(facecolor="#8a3b00", label=plain(legend))
         ax.figure.legend(handles=[key], loc="outside lower right", frameon=False)
+
+
+def draw_stages(stages: Mapping[str, Any]) -> None:
+    """Draw named images side by side, each under its shape, type and range.
+
+    They share one scale. An image too large or too small for that is scaled to fit, and says so.
+    """
+    arrays = {name: to_numpy(image) for name, image in stages.items()}
+    fitted = [_fitted(array) for array in arrays.values()]
+    rooms = [max(width, 0.42 * LONGEST) for _, (_, width), _ in fitted]  # titles need room too
+    tallest = max(height for _, (height, _), _ in fitted)
+    axes = new_figure(1, len(arrays), size=(10.5, 3.4))[0]
+    axes[0].get_gridspec().set_width_ratios(rooms)
+    for ax, room, (name, array), fit in zip(axes, rooms, arrays.items(), fitted):
+        pixels, (height, width), scale = fit
+        ax.imshow(pixels, cmap="gray", vmin=0, vmax=1, extent=(-width / 2, width / 2, height, 0))
+        ax.set(xlim=(-room / 2, room / 2), ylim=(tallest, 0))
+        ax.set_axis_off()
+        facts = f"{array.shape}\n{array.dtype}, {array.min():.3g} to {array.max():.3g}"
+        ax.set_title(f"{plain(name)}\n{facts}", fontsize="medium")
+        if scale != 1:
+            ax.text(0, height + 4, f"drawn at {scale:.0%} of its size", ha="center", va="top")
+    one_scale = all(scale == 1 for _, _, scale in fitted)
+    ending = ", all drawn at one scale" if one_scale else ""
+    axes[0].figure.suptitle(f"Shape, type and range after each step{ending}")
+
+
+def _fitted(image: np.ndarray) -> tuple[np.ndarray, tuple[float, float], float]:
+    """The pixels to draw, the (height, width) to draw them at, and the scale that this means."""
+    from PIL import Image
+
+    longer = max(image.shape)
+    scale = min(max(longer, SHORTEST), LONGEST) / longer
+    if scale < 0.5 and image.dtype == np.uint8 and image.shape[2:] == (3,):
+        # As floats, a phone's photograph would take hundreds of megabytes.
+        image = np.asarray(Image.fromarray(image).reduce(longer // LONGEST))
+    pixels = drawable(image)
+    height, width = (side * longer * scale / max(pixels.shape) for side in pixels.shape[:2])
+    return pixels, (height, width), scale

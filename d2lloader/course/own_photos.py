@@ -1,0 +1,69 @@
+"""Check the folder of photographs that a student names in lesson 7."""
+
+import os
+from pathlib import Path
+
+from d2lloader.datasets.listing import IMAGES, is_hidden
+
+READ_BY_THE_LESSON = {".jpg", ".jpeg", ".png"}
+PICTURES = IMAGES | {".heic", ".heif"}  # the last two are what iPhones save
+SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+
+LAYOUT = """Put the photographs of each class in a folder of their own, like this:
+  {folder}/cat/001.jpg
+  {folder}/dog/002.jpg"""
+
+
+def find_class_folders(folder: str | os.PathLike[str]) -> Path:
+    """Return the folder that holds a folder for each class: `folder`, or `train` inside it.
+
+    Any other layout raises an error that says what to change.
+    """
+    root = Path(folder).expanduser()
+    if not os.path.isdir(root):
+        raise FileNotFoundError(
+            f"{os.fspath(folder)!r} is not a folder. Check the path, and unpack it if it is a zip "
+            'file. On Windows, put an r before the quotes: FOLDER = r"C:\\Users\\me\\photos".'
+        )
+    layout = LAYOUT.format(folder=root.resolve().name)
+    children = [child for child in sorted(root.iterdir()) if not is_hidden(child.name)]
+    held = {child: _pictures(child) for child in children if child.is_dir()}
+    classes = {child: pictures for child, pictures in held.items() if pictures}
+    if not classes:
+        found = "pictures, but in no class's folder" if _pictures(root) else "no photographs"
+        raise ValueError(f"{root} holds {found}. {layout}")
+
+    for child, pictures in classes.items():
+        if child.name.lower() in ("train", "training") and _all_deeper(pictures, child):
+            print(f"This folder is already split, so the lesson uses its part {child.name!r}.")
+            return find_class_folders(child)
+    if len(classes) > 1 and {child.name.lower() for child in classes} <= SPLITS:
+        names = " and ".join(child.name for child in classes)
+        inner = LAYOUT.format(folder=f"{root.resolve().name}/train")
+        raise ValueError(f"in {root}, {names} are parts of a split, and not classes. {inner}")
+
+    for child, pictures in classes.items():
+        if _all_deeper(pictures, child):
+            raise ValueError(
+                f"the photographs in {child} are inside further folders. If those are the "
+                f"classes, set FOLDER to {child}. If not, move the photographs up into it."
+            )
+        if not any(p.parent == child and p.suffix.lower() in READ_BY_THE_LESSON for p in pictures):
+            raise ValueError(
+                f"{child} holds pictures such as {pictures[0].name}, but this lesson reads only "
+                "JPEG and PNG files. Convert them, or move that folder away."
+            )
+    return root
+
+
+def _pictures(folder: Path) -> list[Path]:
+    """The picture files at any depth, leaving out hidden files and folders."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        found += [Path(parent, name) for name in files if not is_hidden(name)]
+    return sorted(path for path in found if path.suffix.lower() in PICTURES)
+
+
+def _all_deeper(pictures: list[Path], folder: Path) -> bool:
+    return all(path.parent != folder for path in pictures)
