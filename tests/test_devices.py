@@ -1,4 +1,4 @@
-"""Clocks wait for every device in use. The second card and MPS here are simulated."""
+"""Finding devices, and waiting for them. The second card and MPS here are simulated."""
 
 import numpy as np
 import pytest
@@ -42,3 +42,17 @@ def test_nothing_is_still_running_on_a_real_card_after_a_profile():
     matrix = torch.ones(8192, 8192, device=last)
     d2lloader.profile([np.zeros(2)], lambda _: matrix @ matrix)
     assert torch.cuda.current_stream(last).query()
+
+
+@pytest.mark.parametrize(("works", "chosen"), [(True, "mps"), (False, "cpu")])
+def test_try_gpu_chooses_mps_only_if_it_can_hold_a_tensor(works, chosen, monkeypatch):
+    from d2lloader.torch import try_gpu
+
+    def allocate(*shape, device):
+        if not works:
+            raise RuntimeError("MPS backend out of memory")
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", allocate)
+    assert try_gpu().type == chosen

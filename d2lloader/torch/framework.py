@@ -1,7 +1,7 @@
 """What the training helpers need from PyTorch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -65,4 +65,8 @@ class Torch(Framework):
         """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU."""
         if i < torch.cuda.device_count() and torch.cuda.is_available():
             return torch.device("cuda", i)
-        return torch.device("mps" if i == 0 and torch.backends.mps.is_available() else "cpu")
+        if i == 0 and torch.backends.mps.is_available():
+            with suppress(RuntimeError):  # a Mac in a virtual machine lists MPS, but cannot use it
+                torch.ones(1, device="mps")
+                return torch.device("mps")
+        return torch.device("cpu")
