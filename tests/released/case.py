@@ -11,6 +11,7 @@ NAMESPACES = {"numpy": "d2lloader", "torch": "d2lloader.torch", "mxnet": "d2lloa
 
 INLINE = {"num_workers": 0}
 THREADS = {"num_workers": 2, "worker_type": "thread"}
+ONE_PROCESS = {"num_workers": 1, "worker_type": "process"}
 PROCESSES = {"num_workers": 2, "worker_type": "process"}
 
 

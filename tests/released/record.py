@@ -11,6 +11,7 @@ import os
 import shutil
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 
@@ -44,7 +45,7 @@ def check_that_code_comes_from(folder):
 
     workers = {"num_workers": 1, "worker_type": "process"}
     with d2lloader.DataLoader([0], collate_fn=file_in_use, **workers) as loader:
-        for file in [d2lloader.__file__, *loader]:
+        for file in chain([d2lloader.__file__], loader):
             if not Path(file).resolve().is_relative_to(folder.resolve()):
                 raise SystemExit(f"{file} was imported, and not the release. Nothing is recorded.")
 

@@ -11,13 +11,12 @@ import numpy as np
 
 from d2lloader import transforms
 from tests.released import inputs
-from tests.released.case import NAMESPACES, PROCESSES, THREADS, Cases, epochs, plain
+from tests.released.case import NAMESPACES, ONE_PROCESS, PROCESSES, THREADS, Cases, epochs, plain
 from tests.released.inputs import Drawing, DrawingStream, ShufflingSampler
 
 cases = Cases("foreign")
 
 LAST_RANK = {"rank": 2, "world_size": 3}
-ONE_PROCESS = {"num_workers": 1, "worker_type": "process"}
 
 
 def two_epochs(loader):

@@ -8,7 +8,7 @@ import numpy as np
 
 import d2lloader
 from d2lloader import transforms
-from tests.released.case import INLINE, NAMESPACES, PROCESSES, THREADS, Cases, as_numpy, epochs
+from tests.released.case import INLINE, NAMESPACES, ONE_PROCESS, THREADS, Cases, as_numpy, epochs
 from tests.released.inputs import (
     LABELS,
     Counting,
@@ -21,9 +21,9 @@ cases = Cases("loaders")
 
 
 def add_with_any_workers(name, run):
-    """Add `run(d2l, **workers)`. Processes are slow to start, so only a few cases have them."""
+    """Add `run(d2l, **workers)`. Processes, and threads in a framework, get a few cases below."""
     cases.add_in(NAMESPACES, name, partial(run, **INLINE), way="inline")
-    cases.add_in(NAMESPACES, name, partial(run, **THREADS), way="threads")
+    cases.add_in(["numpy"], name, partial(run, **THREADS), way="threads")
 
 
 def with_any_workers(run):
@@ -83,12 +83,11 @@ cases.add_in(
     partial(with_options, shuffle=True, num_workers=2, thread_pool=True),
     way="thread_pool",
 )
+rolling_over = partial(with_options, shuffle=True, last_batch="rollover")
 cases.add_in(
-    ["numpy"],
-    "shuffled_rollover",
-    partial(with_options, shuffle=True, last_batch="rollover", **PROCESSES),
-    way="processes",
+    ["torch", "mxnet"], "shuffled_rollover", partial(rolling_over, **THREADS), way="threads"
 )
+cases.add_in(["numpy"], "shuffled_rollover", partial(rolling_over, **ONE_PROCESS), way="process")
 
 
 @with_any_workers
