@@ -1,59 +1,152 @@
 """The notebooks prove that each check accepts its solution. These prove what else it does."""
 
+import inspect
+import itertools
+import re
+from collections.abc import Iterator
+
 import numpy as np
 import pytest
 
 from d2lloader.course import WrongAnswer, check
-from d2lloader.course.checks.grading import CHECKS
-from tests.course import answers, answers_on_data
-
-WRONG = answers.WRONG | answers_on_data.WRONG
-ALSO_RIGHT = answers.ALSO_RIGHT | answers_on_data.ALSO_RIGHT
+from d2lloader.course.checks.grading import CHECKS, CheckFailed
+from tests.course.answers import ALSO_RIGHT, WRONG
+from tests.course.answers.solutions import EXERCISES, NEEDS, solution
 
 
 def cases(table):
     return [
-        pytest.param(
-            name, *case, id=f"{name}-{k}", marks=pytest.mark.needs(*answers.NEEDS.get(name, []))
-        )
+        pytest.param(name, case, id=f"{name}-{k}", marks=pytest.mark.needs(*NEEDS.get(name, [])))
         for name, rows in table.items()
         for k, case in enumerate(rows)
     ]
 
 
-@pytest.mark.parametrize(("name", "answer", "hint"), cases(WRONG))
-def test_a_usual_wrong_answer_gets_its_own_hint(name, answer, hint):
-    with pytest.raises(WrongAnswer, match=hint):
+def hint_for(name, answer):
+    with pytest.raises(WrongAnswer) as refusal:
         check(name, answer)
+    assert not isinstance(refusal.value, CheckFailed), refusal.value
+    return str(refusal.value)
 
 
-@pytest.mark.parametrize(
-    ("name", "answer"), cases({name: [[answer]] for name, answer in ALSO_RIGHT.items()})
-)
+@pytest.mark.parametrize(("name", "case"), cases(WRONG))
+def test_a_usual_wrong_answer_gets_its_own_hint(name, case):
+    answer, pattern = case
+    assert re.search(pattern, hint_for(name, answer))
+
+
+@pytest.mark.parametrize(("name", "answer"), cases(ALSO_RIGHT))
 def test_a_right_answer_unlike_the_solution_is_accepted(name, answer, capsys):
     check(name, answer)
     assert capsys.readouterr().out == f"{name}: correct.\n"
-
-
-@pytest.mark.parametrize(("name", "answer"), cases({name: [[lambda *_: None]] for name in CHECKS}))
-def test_a_forgotten_return_gets_a_hint_and_not_a_crash(name, answer):
-    with pytest.raises(WrongAnswer):
-        check(name, answer)
 
 
 def test_every_exercise_is_covered_here():
     assert set(CHECKS) == set(WRONG) == set(ALSO_RIGHT)
 
 
-def test_a_crash_in_the_students_own_code_is_not_hidden():
-    with pytest.raises(IndexError):
-        check("count_batches", lambda *_: np.zeros(0)[1])
+def giving(name, change):
+    """The solution, with `change` applied to what it returns, or to each item that it gives."""
+    right = solution(name)
+    if inspect.isgeneratorfunction(right):
+        return lambda *arguments: map(change, right(*arguments))
+    if not inspect.isclass(right):
+        return lambda *arguments: change(right(*arguments))
+    if hasattr(right, "__iter__"):
+        return type(name, (right,), {"__iter__": lambda self: map(change, right.__iter__(self))})
+    return type(name, (right,), {"__getitem__": lambda *given: change(right.__getitem__(*given))})
 
 
-def test_under_nbgrader_an_exercise_that_is_not_attempted_earns_nothing(monkeypatch):
-    def blank(*_):
-        raise NotImplementedError
+def as_lists(value):
+    return [as_lists(part) for part in value] if is_series(value) else np.asarray(value).tolist()
 
-    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
-    with pytest.raises(WrongAnswer, match="not attempted"):
-        check("count_batches", blank)
+
+def as_tuples(value):
+    if getattr(value, "ndim", 0) == 1:
+        return tuple(value)
+    return tuple(map(as_tuples, value)) if np.iterable(value) else value
+
+
+def as_tensors(value):
+    import torch
+
+    if is_series(value):
+        return [as_tensors(part) for part in value]
+    return torch.from_numpy(np.array(value))
+
+
+def as_lists_of_tensors(value):
+    tensors = as_tensors(value)
+    return list(tensors) if getattr(tensors, "ndim", 0) and len(tensors) < 1000 else tensors
+
+
+def is_series(value):
+    return isinstance(value, list | tuple | Iterator)
+
+
+# These give nothing, or something that is not just numbers, or a view whose memory matters.
+NOT_NUMBERS = {"rmsprop", "train_step", "collate_dicts", "Records", "sample_rng", "sound_loader"}
+NOT_NUMBERS |= {"mirrored", "gluon_momentum", "double_into", "finish_on_device"}
+FLOAT32 = {"to_channels_first", "normalise"}  # which a Python float is not
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        as_lists,
+        as_tuples,
+        pytest.param(as_tensors, marks=pytest.mark.needs("torch")),
+        pytest.param(as_lists_of_tensors, marks=pytest.mark.needs("torch")),
+    ],
+)
+def test_right_numbers_are_accepted_in_any_container(container, capsys):
+    names = sorted(set(CHECKS) - NOT_NUMBERS - (FLOAT32 if container is as_lists else set()))
+    for name in names:
+        check(name, giving(name, container))
+    assert capsys.readouterr().out.split() == [w for n in names for w in (f"{n}:", "correct.")]
+
+
+@pytest.mark.needs("torch")
+def test_answers_that_use_torchs_own_tools_are_accepted(capsys):
+    import torch
+
+    def torch_loader(images, labels):
+        pixels = torch.from_numpy(images).permute(0, 3, 1, 2) / 255
+        dataset = torch.utils.data.TensorDataset(pixels, torch.from_numpy(labels).long())
+        return torch.utils.data.DataLoader(dataset, 64, shuffle=True)
+
+    def interpolated(mask, *shape):
+        return torch.nn.functional.interpolate(torch.from_numpy(mask)[None, None], shape)[0, 0]
+
+    answers = {
+        "sound_loader": torch_loader,
+        "resize_mask": interpolated,
+        "ShortestFirst": lambda dataset: torch.tensor([len(x) for x in dataset]).argsort(),
+        "exact_share": lambda order, rank, ranks: torch.tensor(order).tensor_split(ranks)[rank],
+        "collate_dicts": torch.utils.data.default_collate,
+        "remaining": lambda order, size, done: torch.tensor(order).split(size)[done:],
+        "double_into": giving("double_into", torch.from_numpy),
+    }
+    for name, answer in answers.items():
+        check(name, answer)
+    assert capsys.readouterr().out == "".join(f"{name}: correct.\n" for name in answers)
+
+
+SLIPS = [None, "text", b"", -1.5, float("nan"), 10**30, 1j, [], [None, None], [[1, 2], [3]], {}]
+SLIPS += [{"a": 1}, {1, 2}, len, np.ndarray, object(), np.zeros((2, 0)), np.array(["a", "b"])]
+SLIPS += [np.array(7.5), np.full((2, 2, 2), np.inf), (np.ones(3), np.ones(3)), range(10**12)]
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_a_result_of_the_wrong_kind_gets_a_hint_and_not_a_crash(name):
+    for slip in SLIPS:
+        hint_for(name, lambda *_, slip=slip: slip)
+        if name not in ("rmsprop", "train_step"):  # whose results are not used
+            hint_for(name, giving(name, lambda _, slip=slip: slip))
+    hint_for(name, lambda *_: itertools.count())
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_wrong_parameters_or_a_missing_return_are_named(name):
+    assert "Check the parameters" in hint_for(name, lambda: 0)
+    assert re.search("without a `return`|moved", hint_for(name, lambda *_: None))

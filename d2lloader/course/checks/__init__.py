@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+import numpy as np
+
 from d2lloader.course.checks import (  # noqa: F401
     batches,
     capstone,
@@ -14,18 +16,53 @@ from d2lloader.course.checks import (  # noqa: F401
     speed,
     training,
 )
-from d2lloader.course.checks.grading import CHECKS, WrongAnswer
+from d2lloader.course.checks.calling import Answer, Crash
+from d2lloader.course.checks.describing import describe
+from d2lloader.course.checks.errors import LINES, explain
+from d2lloader.course.checks.grading import CHECKS, CheckFailed, WrongAnswer, require
+from d2lloader.loading.backend import seeded_globals
 
 
 def check(name: str, answer: Any) -> None:
-    """Say that the answer to an exercise is correct or not attempted, or raise WrongAnswer."""
+    """Say that the answer to an exercise is correct or not attempted, or raise WrongAnswer.
+
+    An error in the answer's own code is raised as it is, with a note of what was passed in.
+    """
+    __tracebackhide__ = True  # Jupyter then leaves this function out of a traceback
     if name not in CHECKS:
         raise ValueError(f"there is no exercise {name!r}. The exercises are: {', '.join(CHECKS)}.")
+    outcome = _grade(name, answer)
+    if isinstance(outcome, Exception):
+        raise outcome
+    print(f"{name}: {outcome}.")
+
+
+def _grade(name: str, answer: Any) -> str | Exception:
+    """The words to print, or the error to raise. It is returned so that it has no frame of ours."""
     try:
-        CHECKS[name](answer)
-    except NotImplementedError:
+        require(
+            callable(answer),
+            f"you passed {describe(answer)}. Pass the function or class itself, without calling "
+            f'it: check("{name}", {name})',
+        )
+        # The global generators are seeded so that a check always says the same, and then put back.
+        with seeded_globals(np.random.default_rng(0)), np.errstate(all="ignore"), LINES.counting():
+            CHECKS[name](Answer(name, answer))
+    except WrongAnswer as wrong:
+        return WrongAnswer(str(wrong))
+    except Crash as crash:
+        if (error := explain(crash)) is not None:
+            return error
         if "NBGRADER_EXECUTION" in os.environ:  # which gives full marks to any cell that runs
-            raise WrongAnswer(f"{name} is not attempted.") from None
-        print(f"{name}: not attempted yet.")
-    else:
-        print(f"{name}: correct.")
+            return WrongAnswer(f"{name} is not attempted.")
+        return "not attempted yet"
+    except ImportError as missing:  # the framework that this exercise needs
+        return missing
+    except Exception as error:
+        failure = CheckFailed(
+            f"the check could not make sense of what {name} gave ({type(error).__name__}: "
+            f"{error}). Compare it with the exercise. If it seems right, please report this."
+        )
+        failure.__cause__ = error
+        return failure
+    return "correct"

@@ -1,117 +1,233 @@
 """Checks for lessons 1 and 2: counting, cutting and shuffling batches."""
 
+from itertools import chain
+from math import ceil
 from typing import Any
 
 import numpy as np
 
-from d2lloader.course.checks.grading import exercise, listed, require, same
+from d2lloader.course.checks import randomness, stubs
+from d2lloader.course.checks.calling import Answer, Result
+from d2lloader.course.checks.comparing import compare, same
+from d2lloader.course.checks.errors import LINES
+from d2lloader.course.checks.grading import exercise, require
+from d2lloader.course.checks.randomness import FEW, TIMES
 
-SIZES = [(1503, 10), (600, 60), (600, 7), (3, 8), (1, 1), (10, 3), (11, 5)]
-
-
-@exercise
-def count_batches(answer: Any) -> None:
-    for n, size in SIZES:
-        full, left = divmod(n, size)
-        kept, dropped = answer(n, size, False), answer(n, size, True)
-        got = f"for {n:,} rows in batches of {size} you gave"
-        require(
-            not left or not same(kept, full),
-            f"{got} {kept}, but those batches hold only {full * size:,} rows. "
-            f"The other {left} need a batch too, so round up.",
-        )
-        require(
-            left or not same(kept, full + 1),
-            f"{got} {kept}, but nothing is left over, so there is no short batch to add.",
-        )
-        require(same(kept, full + bool(left)), f"{got} {kept}. Count whole batches, then the rest.")
-        require(same(dropped, full), f"{got} {dropped} with drop_last. Only full batches count.")
+SIZES = [(1503, 10), (600, 60), (600, 7), (3, 8), (1, 1), (10, 3), (11, 4), (8, 8), (5, 1), (1, 2)]
 
 
 @exercise
-def full_batches(answer: Any) -> None:
-    for n, size in SIZES:
-        rows = np.arange(2 * n).reshape(n, 2)
-        got = listed(answer(rows.copy(), size), "the batches")
-        sizes = [len(batch) for batch in got]
-        case = f"for {n:,} rows in batches of {size}"
-        require(
-            set(sizes) <= {size},
-            f"{case}, one of yours has {min(sizes, default=0)} rows. Stop before the short batch.",
-        )
-        require(
-            len(got) != n // size - 1,
-            f"{case}, you dropped a full batch. Drop the last one only if it is short.",
-        )
-        expected = [rows[k * size : (k + 1) * size] for k in range(n // size)]
-        require(
-            len(got) == len(expected) and all(map(same, got, expected)),
-            f"{case}, batch k should hold rows k * {size} up to (k + 1) * {size}.",
-        )
+def count_batches(answer: Answer) -> None:
+    compare(
+        answer,
+        [(n, size, False) for n, size in SIZES],
+        lambda n, size, _: ceil(n / size),
+        {
+            "The rows that are left over need a batch too.": lambda n, size, _: n // size,
+            "When nothing is left over, there is no short batch to add.": (
+                lambda n, size, _: n // size + 1
+            ),
+            "The number of batches is a whole number, so round up.": lambda n, size, _: n / size,
+        },
+    )
+    compare(
+        answer,
+        [(n, size, True) for n, size in SIZES],
+        lambda n, size, _: n // size,
+        {
+            "With drop_last, only full batches count.": lambda n, size, _: ceil(n / size),
+            "Drop the last batch only if it is short.": lambda n, size, _: ceil(n / size) - 1,
+        },
+    )
+    before = LINES.count
+    compare(answer, [(50_001, 2, False)], lambda *_: 25_001, {}, tolerance=0)
+    require(LINES.count - before < 1_000, "the counts are right. Now use arithmetic, and no loop.")
+
+
+def cut(rows: Any, size: int) -> list[Any]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 @exercise
-def shuffle_together(answer: Any) -> None:
-    features, labels = np.arange(100.0).reshape(50, 2), np.arange(50)
-    results = []
-    for seed in (0, 0, 1):
+def full_batches(answer: Answer) -> None:
+    rng = np.random.default_rng(0)
+    compare(
+        answer,
+        [(rng.normal(size=(n, 2)), size) for n, size in SIZES],
+        lambda table, size: cut(table, size)[: len(table) // size],
+        {
+            "Stop before the short batch.": cut,
+            "You dropped a full batch. Drop the last one only if it is short.": (
+                lambda table, size: cut(table, size)[:-1]
+            ),
+        },
+        read=Result.batches,
+    )
+
+    class Watched(np.ndarray):
+        def __getitem__(self, rows: Any) -> Any:
+            is_short_batch = isinstance(rows, slice) and rows.indices(len(self)) == (8, 11, 1)
+            require(
+                not is_short_batch,
+                "the batches are right, but you still cut the short one. Let range stop before it.",
+            )
+            return np.asarray(self)[rows]
+
+    answer(rng.normal(size=(11, 2)).view(Watched), 4).batches()
+
+
+def order_of(got: np.ndarray, rows: np.ndarray, source: str) -> list[int]:
+    """The place that each row of `got` had in `rows`, which must all be there once."""
+    require(
+        got.shape == rows.shape,
+        f"the rows of {source} have the shape {got.shape} together, and not {rows.shape}.",
+    )
+    places = {row.tobytes(): place for place, row in enumerate(rows)}
+    order = [places.get(row.tobytes(), -1) for row in got.astype(rows.dtype)]
+    require(-1 not in order, f"{source} has a row that was not given. Move only whole rows.")
+    require(
+        len(set(order)) == len(rows),
+        f"in {source}, {len(rows) - len(set(order))} of the {len(rows)} rows are missing, and "
+        "others are repeated. The order must hold each index once, as rng.permutation(n) does.",
+    )
+    return order
+
+
+def distinct_rows(*shape: int) -> np.ndarray:
+    """Rows that all differ, are in no order, and cannot be mistaken for indices."""
+    values = np.random.default_rng(shape).permutation(int(np.prod(shape))) + 1000.5
+    return values.reshape(shape).astype(np.float32)
+
+
+@exercise
+def shuffle_together(answer: Answer) -> None:
+    def shuffle(features: np.ndarray, seed: int) -> list[int]:
+        labels = (np.arange(len(features)) * 3 + 1) % 7
         X, y = features.copy(), labels.copy()
-        pair = listed(answer(X, y, np.random.default_rng(seed)), "the features and the labels")
-        require(len(pair) == 2, "return two arrays: the features, then the labels.")
+        result = answer(X, y, np.random.default_rng(seed))
+        new_X, new_y = result.two_arrays()
         require(
-            same(X, features) and same(y, labels),
+            np.array_equal(X, features) and np.array_equal(y, labels),
             "you changed the caller's arrays. Index with a permutation, which makes copies.",
         )
         require(
-            np.shape(pair[1]) == labels.shape,
-            f"the labels now have shape {np.shape(pair[1])}. Is your order None? rng.shuffle works "
+            new_y.shape != (1, len(labels)) or not same(new_y[0], labels),
+            f"the labels now have the shape {new_y.shape}, as labels[None] has. rng.shuffle works "
             "in place and returns nothing; rng.permutation returns the order.",
         )
         require(
-            same(np.sort(pair[1]), labels),
-            "some labels are missing or repeated. Use a permutation, not random choices.",
+            (new_y.shape, new_X.shape) != (features.shape, labels.shape),
+            "return the features first, and then the labels.",
         )
         require(
-            same(pair[0], features[np.asarray(pair[1], dtype=int)]),
+            new_y.shape == labels.shape,
+            f"the labels of {result.source} have the shape {new_y.shape}, and not {labels.shape}.",
+        )
+        order = order_of(new_X, features, result.source)
+        require(
+            np.array_equal(new_y, labels[order]),
             "rows no longer have their own labels. Draw one order, and use it for both arrays.",
         )
-        require(not same(pair[1], labels), "the order has not changed. Draw one from rng.")
-        results.append(pair[1])
-    require(
-        same(results[0], results[1]) and not same(results[0], results[2]),
-        "the order does not follow the generator passed in. Draw from rng, and from nothing else.",
-    )
+        return order
+
+    table, few = distinct_rows(200, 3), distinct_rows(FEW, 2)
+    require(shuffle(table, 0) != list(range(200)), "the order has not changed. Draw one from rng.")
+    randomness.require_seeded(lambda seed: shuffle(table, seed))
+    randomness.require_far_moves(shuffle(distinct_rows(301, 2, 3), 2))
+    shuffle(distinct_rows(1, 4), 3)
+    randomness.require_fair([shuffle(few, seed) for seed in range(TIMES)])
+
+
+class Epochs:
+    """A student's `Reshuffled`. `next_order` loops over it once, and gives that epoch's order."""
+
+    def __init__(self, answer: Answer, rows: np.ndarray, size: int, seed: int) -> None:
+        self.rows, self.given, self.size, self.count = rows, rows.copy(), size, 0
+        self.iterable = answer(self.given, size, seed)
+
+    def next_order(self) -> list[int]:
+        batches, source = self.iterable.batches(), self.iterable.source
+        self.count += 1
+        require(
+            batches or self.count == 1,
+            f"epoch {self.count} is empty. Each call of __iter__ must start a new pass.",
+        )
+        require(all(batch.ndim for batch in batches), f"{source} gives numbers, and not batches.")
+        sizes, expected = ([len(b) for b in some] for some in (batches, cut(self.rows, self.size)))
+        require(
+            sizes == expected or sorted(sizes) != sorted(expected),
+            "the short batch is not the last one. Shuffle all the rows first, and then cut.",
+        )
+        require(
+            sizes == expected,
+            f"in epoch {self.count}, {source} gives {_in_words(sizes)}, but it should give "
+            f"{_in_words(expected)}.",
+        )
+        got = Result(list(chain(*batches)), f"an epoch of {source}").array()
+        require(
+            not same(np.sort(got, axis=None), np.arange(len(self.rows))),
+            "those are indices. Gather the rows with them.",
+        )
+        require(
+            np.array_equal(self.given, self.rows),
+            "you changed the caller's array, so the same seed would not give the same orders "
+            "again. Shuffle indices.",
+        )
+        return order_of(got, self.rows, source)
+
+
+def _in_words(sizes: list[int]) -> str:
+    return f"batches of {sizes} rows" if 0 < len(sizes) < 15 else f"{len(sizes)} batches"
 
 
 @exercise
-def Reshuffled(answer: Any) -> None:
-    def epochs(seed: int) -> list[list[int]]:
-        rows = np.arange(100, 150)
-        batches, orders = answer(rows, 8, seed), []
-        for number in (1, 2, 3):
-            got = listed(batches, "the batches")
-            require(
-                got or number == 1,
-                f"epoch {number} is empty. A generator runs once, so make a new one in __iter__.",
-            )
-            sizes = [len(batch) for batch in got]
-            require(sizes == [8] * 6 + [2], f"50 rows in batches of 8 gave the sizes {sizes}.")
-            orders.append(np.concatenate(got).tolist())
-            require(max(orders[-1]) >= 50, "those are indices. Gather the rows with them.")
-            require(
-                same(rows, range(100, 150)), "you shuffled the caller's array. Shuffle indices."
-            )
-            require(same(sorted(orders[-1]), rows), "an epoch must hold every row once.")
-        return orders
+def Reshuffled(answer: Answer) -> None:
+    stubs.require_all_or_none(answer.function, "__init__", "__iter__")
+    rows = distinct_rows(50, 2)
 
-    first, again, other = epochs(0), epochs(0), epochs(1)
+    def orders(seed: int) -> list[list[int]]:
+        epochs = Epochs(answer, rows, 8, seed)
+        return [epochs.next_order() for _ in range(4)]
+
+    whole_batches = Epochs(answer, distinct_rows(48, 2), 8, 0)
+    _require_new_batches([whole_batches.next_order() for _ in range(4)], 8)
+    randomness.require_seeded(orders, "a generator made from the seed")
+    first, second = orders(0), orders(1)
     require(
-        first[0] != first[1] != first[2],
-        "two epochs have the same order. Each pass needs a new draw, or a new epoch number.",
-    )
-    require(first == again, "the same seed gave different orders. Draw only from that seed.")
-    require(first[0] != other[0], "seeds 0 and 1 gave the same order. Use the seed.")
-    require(
-        first[1] != other[0],
+        first[1:] != second[:-1],
         "seed 0's second epoch is seed 1's first. Keep seed and epoch apart; do not add them.",
+    )
+    require(
+        len({tuple(order) for order in first + second + orders(2)}) == 12,
+        "an order comes twice in four epochs of seeds 0, 1 and 2. Each should be a new draw.",
+    )
+
+    one, _ = Epochs(answer, rows, 8, 0), Epochs(answer, rows, 8, 1).next_order()
+    require(one.next_order() == first[0], "two of your objects share their state. Keep it in self.")
+    next(one.iterable.each("a series of batches"))  # a loop that is left early
+    one.next_order()
+
+    for shape, size in [((9,), 4), ((3, 2), 8), ((6, 2, 3), 3), ((4, 2), 1)]:
+        Epochs(answer, distinct_rows(*shape), size, 5).next_order()
+    randomness.require_far_moves(Epochs(answer, distinct_rows(301, 2), 32, 6).next_order())
+    few = Epochs(answer, distinct_rows(FEW, 2), 5, 7)
+    randomness.require_fair([few.next_order() for _ in range(TIMES)])
+
+
+def _require_new_batches(orders: list[list[int]], size: int) -> None:
+    unshuffled = sorted(orders[0])
+    require(any(order != unshuffled for order in orders), "the rows are not shuffled.")
+    require(
+        any(order != orders[0] for order in orders),
+        "every epoch has the same order. Each pass needs a new draw, or a new epoch number.",
+    )
+    members = [[sorted(batch) for batch in cut(order, size)] for order in orders]
+    require(
+        any(batches != members[0] for batches in members),
+        "rows move only inside their own batch. Shuffle all the rows first, and then cut.",
+    )
+    require(
+        any(sorted(batches) != sorted(members[0]) for batches in members),
+        "only the order of the batches changes, and each keeps its rows. Shuffle all the rows "
+        "first, and then cut.",
     )

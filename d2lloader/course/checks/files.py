@@ -1,119 +1,176 @@
-"""Checks for lessons 9 and 10, and Gluon 3: leaks, weights, buffers and records."""
+"""Checks for lessons 9 and 10: leaks, weights and buffers."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from d2lloader.arrays import to_numpy
-from d2lloader.course.checks.grading import close, exercise, listed, require, same
+from d2lloader.arrays import is_number
+from d2lloader.course.checks import randomness
+from d2lloader.course.checks.calling import Answer, Result
+from d2lloader.course.checks.comparing import close, compare, require_close, same
+from d2lloader.course.checks.describing import describe
+from d2lloader.course.checks.grading import exercise, require
+from d2lloader.course.checks.randomness import FEW, TIMES
 
 
 @exercise
-def standardise(answer: Any) -> None:
+def standardise(answer: Answer) -> None:
+    def scaled(table: np.ndarray, by: np.ndarray, axis: int | None = 0) -> np.ndarray:
+        return (table - by.mean(axis)) / by.std(axis)
+
+    def both_by(source: Callable, axis: int | None = 0) -> Callable:
+        return lambda *tables: [scaled(table, source(tables), axis) for table in tables]
+
+    def table(rows: int, shifts: list[float], spreads: list[float]) -> np.ndarray:
+        return shifts + rng.exponential(spreads, (rows, len(shifts)))
+
     rng = np.random.default_rng(0)
-    train, validation = rng.normal([0, 50], [1, 9], (400, 2)), rng.normal([3, 20], 2, (90, 2))
-    got = listed(answer(train.copy(), validation.copy()), "two arrays")
-    require(len(got) == 2, "return the training table and the validation table.")
-
-    def scaled_by(table: np.ndarray, source: np.ndarray, axis: int | None = 0) -> np.ndarray:
-        return (table - source.mean(axis)) / source.std(axis)
-
-    for source, hint in [
-        (
-            validation,
-            "validation is scaled by its own statistics. Use the training set's for both.",
-        ),
-        (np.vstack([train, validation]), "the validation rows have leaked into the statistics."),
-    ]:
-        require(not close(got[1], scaled_by(validation, source), 0.01), hint)
-    require(not close(got[0], scaled_by(train, train, None), 0.01), "scale each column: axis=0.")
-    require(
-        all(close(new, scaled_by(old, train), 0.01) for new, old in zip(got, (train, validation))),
-        "subtract each training column's mean, and divide by its standard deviation.",
+    compare(
+        answer,
+        [
+            (table(400, [0, 50], [1, 9]), table(90, [3, 20], [2, 2])),
+            (table(500, [-4, 0, 7], [0.1, 3, 40]), table(3, [-3, 1, 0], [0.2, 1, 9])),
+        ],
+        both_by(lambda tables: tables[0]),
+        {
+            "The validation table is scaled by its own statistics. Use the training table's for "
+            "both.": lambda train, other: [scaled(train, train), scaled(other, other)],
+            "The validation rows have leaked into the statistics.": both_by(np.vstack),
+            "Each column needs its own statistics: axis=0.": both_by(lambda pair: pair[0], None),
+            "Shift and scale the validation table too.": (
+                lambda train, validation: [scaled(train, train), validation]
+            ),
+        },
+        read=Result.two_arrays,
+        tolerance=0.002,  # The standard deviation may divide by n, or by n - 1 as torch's does.
     )
 
 
 @exercise
-def balancing_weights(answer: Any) -> None:
-    for labels in ([0, 0, 0, 1, 0, 2, 2], [3, 1, 1, 1, 1]):
-        got, classes = to_numpy(answer(np.array(labels))), sorted(set(labels))
+def balancing_weights(answer: Answer) -> None:
+    many = np.random.default_rng(0).permutation(np.repeat([12, 2, 7, 300], [150, 31, 2, 9]))
+    for some in ([0, 0, 0, 1, 0, 2, 2], [3, 1, 1, 1, 1], [4, 4], [0, 5, 0], many):
+        labels = np.array(some)
+        classes, counts = np.unique(labels, return_counts=True)
+        result = answer(labels.copy())
+        weights = result.array().astype(float)
         require(
-            got.shape == (len(labels),),
-            f"you gave shape {got.shape}. Give a weight for each sample, not each class.",
+            weights.shape == labels.shape,
+            f"{result.source} has the shape {weights.shape}, but it should have {labels.shape}: "
+            "one weight for each sample.",
         )
-        totals = np.array([got[np.equal(labels, label)].sum() for label in classes])
         require(
-            totals.min() > 0
-            and close(totals / totals.sum(), np.full(len(classes), 1 / len(classes))),
-            f"the classes' total weights are {totals.round(2).tolist()}. They should be equal.",
+            np.isfinite(weights).all() and weights.min() > 0,
+            f"{result.source} is {describe(weights)}, but each weight should be a number above 0.",
         )
-        equal = all(np.ptp(got[np.equal(labels, label)]) < 1e-9 for label in classes)
-        require(equal, "samples of one class should have one weight.")
-
-
-@exercise
-def double_into(answer: Any) -> None:
-    buffer = np.zeros((7, 2))
-    for rows in (7, 5):
-        batch = np.random.default_rng(rows).normal(size=(rows, 2))
-        got = to_numpy(answer(batch.copy(), buffer))
+        totals = np.array([weights[labels == label].sum() for label in classes])
         require(
-            got.shape != buffer.shape or rows == 7,
-            "you returned all 7 rows for a batch of 5. The last 2 are stale ones.",
+            close(totals / totals.mean(), np.ones(len(classes)), 1e-4),
+            f"with {counts.tolist()} samples in the classes, your classes have the total weights "
+            f"{describe(totals)}. The totals should be equal.",
         )
-        require(close(got, 2 * batch), "return the batch, doubled.")
-        require(np.shares_memory(got, buffer), "that is a new array. Return a view of `out`.")
-
-
-@exercise
-def shuffle_stream(answer: Any) -> None:
-    read: list[int] = []
-
-    def numbers(n: int) -> Iterator[int]:
-        read.clear()
-        for number in range(n):
-            read.append(number)
-            yield number
-
-    for n, size in [(200, 10), (5, 8)]:
-        got = answer(numbers(n), size, np.random.default_rng(0))
-        require(hasattr(got, "__iter__"), "yield the samples.")
-        pairs = listed(((item, len(read)) for item in got), "the samples")
-        order = [item for item, _ in pairs]
         require(
-            len(order) >= n, "some samples never came out. Empty the buffer when the stream ends."
-        )
-        require(sorted(order) == list(range(n)), "every sample should come out exactly once.")
-        require(order != sorted(order), "nothing was shuffled. Yield a random one of those held.")
-        held = max(count - place for place, (_, count) in enumerate(pairs))
-        require(
-            held <= size + 1, f"you held {held} samples, with room for {size}. Yield as you read."
+            close(weights / totals.mean(), 1 / counts[np.searchsorted(classes, labels)], 1e-4),
+            "samples of one class should have one weight.",
         )
 
 
 @exercise
-def record_offsets(answer: Any) -> None:
-    for lengths in ([3, 8, 1, 4], [4, 4], [0, 5, 2]):
-        sizes = [8 + length + -length % 4 for length in lengths]
-        got, expected = listed(answer(list(lengths)), "the offsets"), np.cumsum([0, *sizes[:-1]])
-        if same(got, expected):
-            continue
-        require(got[:1] == [0], "the first record starts at byte 0.")
-        unpadded = np.cumsum([0, *(8 + length for length in lengths[:-1])])
-        require(not same(got, unpadded), "a gap fills each record up to a multiple of 4 bytes.")
+def double_into(answer: Answer) -> None:
+    rng = np.random.default_rng(0)
+    for rows, shape in [(5, (7, 2)), (7, (7, 2)), (1, (4, 3)), (2, (6,)), (3, (9, 4, 5))]:
+        batch, out = rng.normal(size=(rows, *shape[1:])), rng.normal(size=shape)
+        given = batch.copy()
+        result = answer(given, out)
+        got = result.array()
         require(
-            False, f"for {lengths} you gave {got}. Count 8 bytes, the payload, and 0 to 3 more."
+            rows == len(out) or not same(got, out),
+            f"you returned all {len(out)} rows of `out` for a batch of {rows}. Some are stale.",
         )
+        require_close(result.source, got, 2 * batch)
+        require(
+            np.shares_memory(got, out),
+            "the values are right, but they are not in the memory of `out`. Write them into it, "
+            "and return a view of it, not a new array.",
+        )
+        require(
+            close(out[:rows], 2 * batch) and not np.shares_memory(got, out[rows:]),
+            f"you used other rows of `out`. The batch belongs in the first {rows}.",
+        )
+        require(same(given, batch), "you changed `batch` too. Write only into `out`.")
 
 
-@exercise
-def iter_accuracy(answer: Any) -> None:
-    batches = [([1, 0, 2], [1, 1, 2], 0), ([0, 1, 1], [2, 1, 1], 0), ([2, 0, 0], [1, 0, 0], 2)]
-    got = answer([(np.array(guesses), np.array(labels), pad) for guesses, labels, pad in batches])
+def _shuffle(
+    answer: Answer, samples: Sequence[int], size: int, seed: int
+) -> tuple[list[int], list[int]]:
+    """The order that the samples come out in, and how many were held as each came out."""
+    read = 0
+
+    def stream() -> Iterator[int]:
+        nonlocal read
+        for sample in samples:
+            read += 1
+            yield sample
+
+    order: list[int] = []
+    held = []
+    for item in answer(stream(), size, np.random.default_rng(seed)).each("a generator"):
+        item.should_be(is_number(item.value) or getattr(item.value, "ndim", 1) == 0, "one sample")
+        held.append(read - len(order))
+        order.append(item.number().item())
+    case = f"with {len(samples)} samples and a size of {size}"
+    missing, extra = Counter(samples) - Counter(order), Counter(order) - Counter(samples)
     require(
-        not close(got, 6 / 9), "the pad rows are counted, and their label 0 happens to be right."
+        not extra,
+        f"{case}, {describe(list(extra)[:3])} came out more often than they went in. "
+        "Every sample should come out exactly once.",
     )
-    require(not close(got, 4 / 9), "the pad rows are still in the divisor.")
-    require(not close(got, 0), "rows[:-pad] is empty when pad is 0. Use rows[: len(rows) - pad].")
-    require(close(got, 4 / 7), f"4 of the 7 real rows are right, and you gave {got}.")
+    is_left_in_buffer = read == len(samples) > 2 * size and missing.total() in (size - 1, size)
+    require(
+        not missing,
+        f"{case}, {missing.total()} never came out."
+        + (" Empty the buffer when the stream ends." if is_left_in_buffer else ""),
+    )
+    require(
+        max(held, default=0) <= size + 1,
+        f"{case}, you held {max(held, default=0)} at once. Hold no more than size + 1.",
+    )
+    return order, held
+
+
+@exercise
+def shuffle_stream(answer: Answer) -> None:
+    count, size = 1200, 8
+    samples = list(range(5000, 5000 + count))
+    order, _ = _shuffle(answer, samples, size, 0)
+    require(order != samples, "nothing was shuffled. Yield a random one of those held.")
+    randomness.require_seeded(lambda seed: _shuffle(answer, samples[:60], 10, seed)[0])
+    for length, other_size in [(40, size), (150, 40)]:
+        fewest = min(_shuffle(answer, samples[:length], other_size, 1)[1][:-other_size])
+        require(
+            fewest >= other_size,
+            f"with a size of {other_size}, you chose among only {fewest} while more samples were "
+            "waiting. Keep the buffer full: hand out one sample for each that arrives.",
+        )
+
+    # Each choice is made among those held. It is counted by its age: 0 for the oldest of them.
+    numbers = np.array(order)
+    ages = [np.sum(numbers[place:] < numbers[place]) for place in range(count - size)]
+    for age, times in enumerate(np.bincount(ages, minlength=size)[:size]):
+        require(
+            75 <= times <= 215,
+            f"with a size of {size}, you chose number {age + 1} of those held, counting from the "
+            f"oldest, {times} times in {len(ages):,}. Each should have the same chance.",
+        )
+
+    for few, other_size in [([], 3), ([0], 1), ([4, 0, 4, 4, 0, 9, 0], 2), ([7, 3, 0, 5], 1)]:
+        _shuffle(answer, few, other_size, 2)
+    _shuffle(answer, [6, 0, 2], 3, 2)
+    short = [_shuffle(answer, range(FEW), 20, seed)[0] for seed in range(TIMES)]
+    require(
+        any(order != short[0] for order in short),
+        "a stream that is shorter than the buffer is not shuffled. When the stream ends, empty the "
+        "buffer in a random order.",
+    )
+    randomness.require_fair(short)

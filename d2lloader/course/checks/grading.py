@@ -1,12 +1,7 @@
-"""How a check tries a student's answer and says what is wrong with it."""
+"""The list of the exercises' checks, and how a check says that an answer is wrong."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable
 from typing import Any
-
-import numpy as np
-
-from d2lloader.arrays import to_numpy
 
 Check = Callable[[Any], None]
 CHECKS: dict[str, Check] = {}
@@ -20,6 +15,10 @@ class WrongAnswer(AssertionError):
         return [f"Not yet: {self}"]
 
 
+class CheckFailed(WrongAnswer):
+    """The check's own code raised an error. A student gets a message, and our tests fail on it."""
+
+
 def exercise(check: Check) -> Check:
     """Register a check under its own name, which the student's answer has too."""
     CHECKS[check.__name__] = check
@@ -29,26 +28,3 @@ def exercise(check: Check) -> Check:
 def require(condition: Any, hint: str) -> None:
     if not condition:
         raise WrongAnswer(hint)
-
-
-def listed(items: Any, what: str) -> list[Any]:
-    """What an answer yields or returns, as a list, without waiting for ever on an endless one."""
-    require(
-        isinstance(items, Iterable), f"expected {what}, but got {items!r}. Return or yield them."
-    )
-    result = list(islice(items, 10_001))
-    require(len(result) <= 10_000, f"{what} never end. Stop after one pass.")
-    return result
-
-
-def close(actual: Any, expected: Any, tolerance: float = 1e-5) -> bool:
-    """Whether two numbers or arrays have one shape and nearly the same values."""
-    try:
-        actual, expected = to_numpy(actual).astype(float), to_numpy(expected).astype(float)
-    except (TypeError, ValueError):
-        return False
-    return actual.shape == expected.shape and np.allclose(actual, expected, tolerance, tolerance)
-
-
-def same(actual: Any, expected: Any) -> bool:
-    return close(actual, expected, tolerance=0)

@@ -5,95 +5,151 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import to_numpy
-from d2lloader.course.checks.grading import close, exercise, listed, require, same
+from d2lloader.arrays import copy_arrays, is_array
+from d2lloader.course.checks.calling import Answer, Crash, Result
+from d2lloader.course.checks.comparing import compare, require_close, require_dtype, same
+from d2lloader.course.checks.grading import exercise, require
+
+WORDS = [
+    ["sandal", "bag", "pullover", "coat", "shirt"],
+    ["bb", "aa", "c", "bb"],
+    ["dress"],
+    ["z" * (length * 5 % 13) for length in range(14)],
+    ["a long sentence", "b c d", "supercalifragilistic", "zz", "an ankle boot"],
+]
 
 
 @exercise
-def ShortestFirst(answer: Any) -> None:
-    for words in (
-        ["sandal", "bag", "pullover", "coat", "shirt"],
-        ["bb", "aa", "c", "bb"],
-        ["dress"],
-    ):
-        dataset = list(words)
-        sampler = answer(dataset)
-        order = listed(sampler, "the indices")
+def ShortestFirst(answer: Answer) -> None:
+    for words in WORDS:
+        _require_shortest_first(answer, words)
+    _require_shortest_first(answer, [[7, 1, 1], [9], [2, 8, 3, 1], [8, 8]])
+
+
+def _require_shortest_first(answer: Answer, samples: list[Any]) -> None:
+    dataset = list(samples)
+    sampler = answer(dataset)
+    for epoch in (1, 2):
+        items = sampler.items("a series of indices")
+        require(items or epoch == 1, "the second epoch is empty. Start again in each __iter__.")
         require(
-            all(isinstance(index, int | np.integer) for index in order),
-            f"your sampler gave {order}, which is data. A sampler yields positions; "
+            not any(item.value is sample for item in items for sample in samples),
+            "your sampler yields the samples, which is data. A sampler yields their indices, and "
             "the loader looks them up.",
         )
-        require(dataset == words, "you reordered the dataset itself. Sort the indices instead.")
-        require(sorted(order) == list(range(len(words))), f"{order} is not every index once.")
-        lengths = [len(words[index]) for index in order]
+        require(dataset == samples, "you changed the dataset itself. Sort the indices instead.")
+        for item in items:
+            item.should_be(item.number().dtype.kind in "iu", "an index, which is an int")
+        order = [int(item.number()) for item in items]
+        require(
+            sorted(order) == list(range(len(samples))),
+            f"{sampler.source} gives {order[:20]}, but it should give every index once.",
+        )
+        lengths = [len(samples[index]) for index in order]
         require(
             lengths == sorted(lengths),
-            f"your order visits samples of lengths {lengths}. Sort by len(dataset[index]).",
-        )
-        require(
-            listed(sampler, "the indices"), "the second epoch is empty. Start anew in __iter__."
+            f"{sampler.source} visits samples of the lengths {lengths}. "
+            "Sort by len(dataset[index]), with the shortest first.",
         )
 
 
 @exercise
-def collate_dicts(answer: Any) -> None:
+def collate_dicts(answer: Answer) -> None:
     rng = np.random.default_rng(0)
-    for count, keys in [(4, ("image", "label")), (1, ("x", "y")), (3, ("mask", "weight"))]:
-        samples: list[Any] = [{keys[0]: rng.normal(size=(2, 3)), keys[1]: k} for k in range(count)]
+    cases: list[tuple[int, dict[str, tuple[int, ...]]]] = [
+        (4, {"image": (2, 3), "label": ()}),
+        (1, {"x": (3,), "y": ()}),
+        (3, {"mask": (1, 4, 2), "weight": (), "box": (1,)}),
+        (2, {"tokens": (5,)}),
+    ]
+    for count, shapes in cases:
+        columns: dict[str, Any] = {
+            key: rng.normal(size=(count, *shape)) for key, shape in shapes.items()
+        }
+        if "label" in columns:
+            columns["label"] = np.array([3, 9, 0, 3])
+        samples: list[dict[str, Any]] = [
+            {key: rows[k] if rows.ndim > 1 else rows[k].item() for key, rows in columns.items()}
+            for k in range(count)
+        ]
+        samples[-1] = dict(reversed(samples[-1].items()))  # the keys' order means nothing
         try:
-            batch = answer(samples)
-        except KeyError as error:
-            require(False, f"these samples have no key {error}. Take the keys from samples[0].")
-        require(
-            isinstance(batch, Mapping) and set(batch) == set(keys),
-            "return one dict with the samples' keys, and not a list of dicts.",
-        )
-        for key in keys:
-            expected = np.stack([sample[key] for sample in samples])
-            shape = getattr(batch[key], "shape", None)
-            require(shape is not None, f'"{key}" is not an array yet. Stack its values.')
+            batch = answer(copy_arrays(samples))
+        except Crash as crash:
+            key = crash.error.args[0] if isinstance(crash.error, KeyError) else None
             require(
-                shape == expected.shape,
-                f'"{key}" has shape {shape}, not {expected.shape}. np.stack adds the batch axis, '
-                "where np.concatenate joins along an old one.",
+                key not in ("image", "label") or key in columns,
+                f"these samples have no key {key!r}. Take the keys from samples[0].",
             )
-            require(same(batch[key], expected), f'"{key}" should keep the samples in their order.')
+            raise
+        batch.should_be(
+            isinstance(batch.value, Mapping) and set(batch.value) == set(columns),
+            f"one dict with the keys {list(columns)}",
+        )
+        for key, expected in columns.items():
+            field = Result(batch.value[key], f'"{key}" in your batch of {count} samples')
+            field.should_be(is_array(field.value), "one array. Stack the samples' values")
+            got = field.array()
+            is_joined = expected.ndim > 1 and same(got, np.concatenate(expected))
+            hint = "np.stack adds the batch axis, where np.concatenate joins along an old one."
+            require_close(field.source, got, expected, hint if is_joined else "")
 
 
 @exercise
-def to_channels_first(answer: Any) -> None:
+def to_channels_first(answer: Answer) -> None:
+    def moved(images: np.ndarray) -> np.ndarray:
+        return np.moveaxis(images, 3, 1)
+
     rng = np.random.default_rng(0)
-    for shape in [(2, 4, 5, 3), (3, 6, 6, 3), (1, 28, 28, 1)]:
-        images = rng.integers(200, size=shape, dtype=np.uint8)
-        expected = np.moveaxis(images, 3, 1) / 255
-        got = to_numpy(answer(images.copy()))
-        require(
-            got.shape == expected.shape,
-            f"for a batch of shape {shape} you gave {got.shape}, not {expected.shape}.",
-        )
-        require(got.max() <= 1, f"your pixels reach {got.max():g}. Divide by 255.")
-        require(
-            close(got, expected) or not close(got, images.reshape(expected.shape) / 255),
-            "the shape is right but the pixels are scrambled. reshape keeps the numbers in their "
-            "old order; transpose moves the axes.",
-        )
-        require(close(got, expected), "out[n, c, h, w] should be images[n, h, w, c] / 255.")
-        require(got.dtype == np.float32, f"the result is {got.dtype}. Models expect float32.")
+    batches = [((2, 4, 5, 3), 256), ((5, 7, 2, 3), 200), ((1, 6, 4, 1), 256), ((1, 3, 2, 3), 2)]
+    results = compare(
+        answer,
+        [(rng.integers(top, size=shape, dtype=np.uint8),) for shape, top in batches],
+        lambda images: moved(images) / 255,
+        {
+            "Divide by 255.": moved,
+            "The largest byte is 255, and not 256.": lambda images: moved(images) / 256,
+            "You divided by the brightest pixel. Divide by 255, whatever the images hold.": (
+                lambda images: moved(images) / images.max()
+            ),
+            "The channels are still last. transpose moves axes.": lambda images: images / 255,
+            "The height and the width are swapped.": lambda images: images.swapaxes(1, 3) / 255,
+            "The pixels are scrambled. reshape keeps the numbers in their old order; transpose "
+            "moves the axes.": lambda images: images.reshape(moved(images).shape) / 255,
+        },
+        read=Result.array,
+    )
+    require_dtype(results, np.float32)
 
 
 @exercise
-def read_labels(answer: Any) -> None:
-    for count in (300, 5, 70_000):
-        labels = np.random.default_rng(count).integers(10, size=count, dtype=np.uint8)
-        got = to_numpy(answer(bytes([0, 0, 8, 1]) + count.to_bytes(4, "big") + labels.tobytes()))
-        require(
-            got.shape != (count - 8,),
-            "you lost the first 8 labels. A label file has one axis, so its header is 8 bytes.",
-        )
-        require(got.size <= count, "part of the header is among your labels. Skip all 8 bytes.")
-        require(
-            same(got, labels),
-            f"you gave shape {got.shape}. Expected ({count},): the bytes after the first 8.",
-        )
-        require(got.dtype == np.int64, f"the labels are {got.dtype}. Convert them to int64.")
+def read_labels(answer: Answer) -> None:
+    def file_of(count: int, classes: int) -> bytes:
+        labels = np.random.default_rng(count).integers(classes, size=count, dtype=np.uint8)
+        return bytes([0, 0, 8, 1]) + count.to_bytes(4, "big") + labels.tobytes()
+
+    def after(raw: bytes, header: int, dtype: type = np.uint8) -> np.ndarray:
+        return np.frombuffer(raw[header:], dtype)
+
+    results = compare(
+        answer,
+        [(file_of(*file),) for file in [(304, 10), (16, 10), (24, 256), (66_000, 10)]],
+        lambda raw: after(raw, 8),
+        {
+            "You lost the first 8 labels. A label file has one axis, so its header is 8 bytes.": (
+                lambda raw: after(raw, 16)
+            ),
+            "Part of the header is among your labels. Skip 8 bytes.": lambda raw: after(raw, 4),
+            "The header is among your labels. Skip its 8 bytes.": lambda raw: after(raw, 0),
+            "Each label is one byte, and an int64 takes eight. Read uint8, and then convert.": (
+                lambda raw: after(raw, 8, np.int64)
+            ),
+            "Read the bytes as uint8. As int8, those over 127 are negative.": (
+                lambda raw: after(raw, 8, np.int8)
+            ),
+        },
+        read=Result.array,
+    )
+    require_dtype(results, np.int64)
+    odd_counts = [(file_of(count, 10),) for count in (5, 1)]
+    compare(answer, odd_counts, lambda raw: after(raw, 8), {}, read=Result.array)

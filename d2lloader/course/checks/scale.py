@@ -2,92 +2,167 @@
 
 from collections import Counter
 from itertools import product
+from math import ceil, gcd
 from typing import Any
 
 import numpy as np
 
-from d2lloader.course.checks.grading import close, exercise, listed, require, same
+from d2lloader.course.checks.batches import cut
+from d2lloader.course.checks.calling import Answer, Result
+from d2lloader.course.checks.comparing import compare
+from d2lloader.course.checks.grading import exercise, require
+from d2lloader.course.checks.randomness import without_global_generators
+
+Key = tuple[int, ...]  # a seed, an epoch and an index
 
 
 @exercise
-def sample_rng(answer: Any) -> None:
-    def draw(*numbers: int) -> float:
-        rng = answer(*numbers)
-        require(hasattr(rng, "random"), "return a generator, from np.random.default_rng.")
-        return rng.random()
+def sample_rng(answer: Answer) -> None:
+    def generator(key: Key) -> Any:
+        result = answer(*key)
+        is_generator = isinstance(result.value, np.random.Generator | np.random.RandomState)
+        result.should_be(is_generator, "a generator, from np.random.default_rng")
+        return result.value
 
-    draws = {
-        numbers: draw(*numbers)
-        for numbers in product(range(3), range(3), [*range(12), 100, 1000, 10_000, 10**6])
-    }
+    def draws(key: Key) -> list[float]:
+        return generator(key).random(8).tolist()
+
+    first = without_global_generators(lambda: draws((1, 2, 3)), "a new generator")
+    hint = "the same three numbers gave different draws. Seed from them, and from nothing else."
+    require(draws((1, 2, 3)) == first, hint)
+    earlier, _ = generator((1, 2, 3)), draws((4, 5, 6))
     require(
-        all(draw(*numbers) == value for numbers, value in draws.items()),
-        "the same three numbers gave different draws. Seed from them, and from nothing else.",
+        earlier.random(8).tolist() == first,
+        "a later call changed the generator from an earlier one. Make a new one each time.",
     )
-    require(
-        draws[0, 0, 0] != draws[0, 0, 1],
-        "Every sample gets the same draws, as if all workers had one seed. Use the index.",
-    )
-    require(draws[0, 0, 0] != draws[0, 1, 0], "a sample is cropped alike in every epoch. Use it.")
-    require(draws[0, 0, 0] != draws[1, 0, 0], "the seed makes no difference. Use it.")
-    require(
-        len(set(draws.values())) == len(draws),
-        "two different cases share their draws. Do not add or multiply the numbers; use a key.",
+    for others, ignored in [
+        ([(1, 2, 0), (1, 2, 77)], "Every sample gets the same draws. Use the index."),
+        ([(1, 0, 3), (1, 77, 3)], "a sample gets the same draws in every epoch. Use the epoch."),
+        ([(0, 2, 3), (77, 2, 3)], "the seed makes no difference. Use it."),
+    ]:
+        require(any(draws(key) != first for key in others), ignored)
+
+    keys: set[Key] = set(product([0, 1, 2, 3, 11], repeat=3))
+    for number in (10, 100, 256, 1000, 1024):
+        keys |= {(number, 0, 0), (0, number, 0), (0, 0, number)}
+    keys |= _likely_twins(generator)
+    owners: dict[float, Key] = {}
+    for key in sorted(keys):
+        values = draws(key)
+        require(draws(key) == values, hint)
+        for value in values:
+            owner = owners.setdefault(value, key)
+            require(
+                owner == key,
+                f"sample_rng{owner} and sample_rng{key} share their draws. Keep the three numbers "
+                "apart, in a list or a spawn_key, so that no two cases can become one.",
+            )
+
+
+def _likely_twins(generator: Any) -> set[Key]:
+    """If the seed is a sum such as `1_000_003 * epoch + index`, find two keys that give one sum."""
+
+    def seed_of(key: Key) -> Any:
+        rng = generator(key)
+        if isinstance(rng, np.random.RandomState):
+            state: Any = rng.get_state(legacy=False)["state"]
+            return int(state["key"][0]) if "key" in state else None
+        return getattr(rng.bit_generator._seed_seq, "entropy", None)
+
+    units = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    base, *seeds = map(seed_of, [(0, 0, 0), *units])
+    if not all(isinstance(seed, int | np.integer) for seed in [base, *seeds]):
+        return set()
+    factors, twins = [abs(int(seed) - int(base)) for seed in seeds], set()
+    for unit, own in zip(units, factors):
+        # Packing the numbers into 32 bits each is sound, since none is ever that large.
+        numbers = [other // gcd(own, other) for other in factors if other]
+        twins |= {tuple(number * one for one in unit) for number in numbers if number < 2**31}
+    return twins
+
+
+@exercise
+def remaining(answer: Answer) -> None:
+    def read(result: Result) -> list[np.ndarray]:
+        return [batch.numbers() for batch in result.items("a list of batches")]
+
+    rng = np.random.default_rng(0)
+    cases = [(10, 3, 2), (10, 3, 0), (10, 3, 4), (12, 4, 1), (12, 4, 3), (2, 5, 0), (5, 1, 3)]
+    compare(
+        answer,
+        [(rng.permutation(n).tolist(), *rest) for n, *rest in [*cases, (23, 4, 5), (9, 2, 1)]],
+        lambda order, size, delivered: cut(order, size)[delivered:],
+        {
+            "That starts the epoch again. Leave out what was delivered.": (
+                lambda order, size, _: cut(order, size)
+            ),
+            "delivered counts batches, and not samples.": (
+                lambda order, size, delivered: cut(order[delivered:], size)
+            ),
+            "Keep the short last batch.": (
+                lambda order, size, delivered: cut(order, size)[delivered : len(order) // size]
+            ),
+            "Those are places in order. Return the indices that it holds there.": (
+                lambda order, size, delivered: cut(range(len(order)), size)[delivered:]
+            ),
+        },
+        read=read,
     )
 
 
 @exercise
-def remaining(answer: Any) -> None:
-    for n, size, delivered in [(10, 3, 2), (10, 3, 0), (10, 3, 4), (12, 4, 1)]:
-        order = np.random.default_rng(n).permutation(n).tolist()
-        batches = [order[start : start + size] for start in range(0, n, size)]
-        got = [
-            listed(batch, "lists") for batch in listed(answer(order, size, delivered), "batches")
-        ]
-        if got == batches[delivered:]:
-            continue
-        require(got != batches, "that starts the epoch again. Leave out what was delivered.")
+def exact_share(answer: Answer) -> None:
+    for n, ranks in [(10, 3), (12, 4), (3, 8), (1, 1), (101, 7), (14, 4), (5, 2), (6, 1), (1, 3)]:
+        order = 1000 + np.random.default_rng(n).choice(1000, n, replace=False)
+        shares = [answer(order.copy(), rank, ranks).numbers().tolist() for rank in range(ranks)]
+        seen = Counter(item for share in shares for item in share)
+        case = f"with {n} items on {ranks} ranks"
         require(
-            not same([index for batch in got for index in batch], order[delivered:]),
-            "delivered counts batches, and not samples.",
+            not seen or not set(seen) <= set(range(n)),
+            "return items of order, and not positions in it.",
         )
-        require(False, f"expected {batches[delivered:]}, but got {got}.")
-
-
-@exercise
-def exact_share(answer: Any) -> None:
-    for n, ranks in [(10, 3), (12, 4), (3, 8), (1, 1), (101, 7)]:
-        order = (100 + np.random.default_rng(n).permutation(n)).tolist()
-        shares = [listed(answer(np.array(order), rank, ranks), "indices") for rank in range(ranks)]
-        seen, case = (
-            Counter(i for share in shares for i in share),
-            f"with {n} samples on {ranks} ranks",
-        )
-        require(set(seen) <= set(order), "return items of order, and not positions in it.")
+        require(set(seen) <= set(order), f"{case}, you gave items that are not in order.")
         require(len(seen) == n, f"{case}, {n - len(seen)} reached no rank.")
         require(
-            seen.total() == n, f"{case}, {seen.total() - n} would be counted twice. Do not pad."
+            seen.total() == n,
+            f"{case}, you gave out {seen.total()}, so some would be counted twice.",
         )
         sizes = list(map(len, shares))
         require(
-            max(sizes) - min(sizes) <= 1, f"{case}, you gave shares of {sizes}. Share the work."
+            max(sizes) - min(sizes) <= 1,
+            f"{case}, your parts have the lengths {sizes}. They should differ by at most one.",
         )
 
 
 @exercise
-def overall_accuracy(answer: Any) -> None:
-    for n, ranks in [(10, 3), (12, 4), (101, 8), (3, 8)]:
-        right = np.arange(n) % 3 != 0
-        right[:2] = False
-        padded = np.resize(right, -(-n // ranks) * ranks)
-        got = answer([padded[rank::ranks].tolist() for rank in range(ranks)], n)
-        if close(got, right.mean()):
-            continue
-        require(
-            not close(got, padded.mean()), "the padding is counted, so some samples vote twice."
+def overall_accuracy(answer: Answer) -> None:
+    def true(results: list[list[bool]], n: int) -> float:
+        return np.transpose(results).ravel()[:n].mean()
+
+    def attempt(results: list[list[bool]], n: int) -> Result:
+        return Result(
+            answer(results, n).value, f"for {n} samples on {len(results)} ranks, your result"
         )
-        require(
-            False,
-            f"for {n} samples on {ranks} ranks you gave {got}, not {right.mean():.4f}. The samples "
-            "were dealt in turn, so a rank's item k has the place k * world_size + rank.",
-        )
+
+    rng, cases = np.random.default_rng(0), []
+    for n, ranks in [(10, 3), (12, 4), (101, 8), (3, 8), (7, 1), (9, 2)] * 3:
+        padded = np.resize(rng.random(n) < 0.6, ceil(n / ranks) * ranks)
+        cases.append(([padded[rank::ranks].tolist() for rank in range(ranks)], n))
+    compare(
+        attempt,
+        cases,
+        true,
+        {
+            "The padding is counted, so some samples count twice.": (
+                lambda results, _: np.mean(results)
+            ),
+            "The padding is still in the number of right answers.": (
+                lambda results, n: np.sum(results) / n
+            ),
+            "The padding is not all on the last rank. The samples were dealt in turn, so a rank's "
+            "item k has the place k * world_size + rank.": (
+                lambda results, n: np.ravel(results)[:n].mean()
+            ),
+            "Give a share from 0 to 1, and not a percentage.": lambda *case: 100 * true(*case),
+        },
+    )

@@ -1,153 +1,307 @@
 """Checks for lessons 11, 12 and 14: overlap, workers and devices. Their clocks are pretend ones."""
 
+import copy
+import io
+import mmap
 import tempfile
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from d2lloader.course.checks.grading import close, exercise, require
+from d2lloader.arrays import is_torch
+from d2lloader.course.checks.calling import Answer, Crash, Result, require_end, run
+from d2lloader.course.checks.comparing import compare
+from d2lloader.course.checks.grading import WrongAnswer, exercise, require
 
 
 @exercise
-def time_per_batch(answer: Any) -> None:
-    for load, compute, workers in [(30, 10, 0), (30, 10, 1), (35, 10, 2), (30, 10, 6), (4, 50, 1)]:
-        got = answer(load, compute, workers)
-        case = (
-            f"for {load} ms of loading, {compute} of computing and {workers} workers you gave {got}"
-        )
-        if not workers:
-            require(close(got, load + compute), f"{case}. With no worker, the two take turns.")
-            continue
-        if close(got, max(load / workers, compute)):
-            continue
+def time_per_batch(answer: Answer) -> None:
+    compare(
+        answer,
+        [
+            (30, 10, 1),
+            (35, 10, 2),
+            (30, 10, 6),
+            (4, 50, 1),
+            (100, 7, 3),
+            (0.9, 0.2, 4),
+            (9, 8.5, 2),
+        ],
+        lambda load, compute, workers: max(load / workers, compute),
+        {
+            "Batches cannot come faster than they are loaded.": lambda _, compute, __: compute,
+            "The loop cannot go faster than the model.": lambda load, _, workers: load / workers,
+            "That is the faster of loading and computing. The loop waits for the slower.": (
+                lambda load, compute, workers: min(load / workers, compute)
+            ),
+            "Loading and computing happen at the same time, so do not add them.": (
+                lambda load, compute, workers: load / workers + compute
+            ),
+            "Several workers load several batches at once. Use num_workers.": (
+                lambda load, compute, _: max(load, compute)
+            ),
+            "Workers share the loading, but not the computing.": (
+                lambda load, compute, workers: max(load, compute) / workers
+            ),
+        },
+    )
+    compare(
+        answer,
+        [(30, 10, 0), (4, 50, 0), (0.25, 1.5, 0)],
+        lambda load, compute, _: load + compute,
+        {"With no worker, the two take turns.": lambda load, compute, _: max(load, compute)},
+    )
+
+
+class PretendLoop:
+    """A loader, a step and a clock. Loading and stepping move the clock on, and take no time."""
+
+    def __init__(self, waits: list[float], steps: list[float]) -> None:
+        self.waits, self.steps, self.now = waits, steps, 100.0
+        self.batches = [(np.full((2, 3), place), np.arange(2)) for place in range(len(waits))]
+        self.events: list[str] = []
+        self.clock_was_read = False
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __iter__(self) -> Iterator[Any]:
+        for wait, batch in zip(self.waits, self.batches):
+            self.now += wait
+            self.events.append("load")
+            yield batch
+
+    def step(self, batch: Any) -> None:
+        done = self.events.count("step")
+        require(done < len(self), "you called step more often than there are batches.")
         require(
-            not close(got, compute), f"{case}. Batches cannot come faster than they are loaded."
+            isinstance(batch, tuple | list) and batch and batch[0] is self.batches[done][0],
+            f"call number {done + 1} of step did not get batch number {done + 1}. "
+            "Call step(batch) once for each batch.",
         )
+        self.now += self.steps[done]
+        self.events.append("step")
+
+    def clock(self) -> float:
+        self.clock_was_read = True
+        return self.now
+
+
+@exercise
+def waiting_time(answer: Answer) -> None:
+    def attempt(waits: list[float], steps: list[float]) -> Result:
+        loop = PretendLoop(waits, steps)
+        result = answer(loop, loop.step, loop.clock)
+        result.number()
+        require(loop.clock_was_read, "you never called clock(). Read the time with it.")
+        require(loop.events.count("step") == len(loop), "call step(batch) once for each batch.")
         require(
-            not close(got, load / workers), f"{case}. The loop cannot go faster than the model."
+            loop.events == ["load", "step"] * len(loop),
+            "go through the loader once, and call step on each batch before you ask for the next. "
+            "A loader may work during the step, so the waits depend on that.",
         )
-        require(False, f"{case}. All work at the same time, so the slower side sets the pace.")
+        return Result(result.value, f"with waits of {waits} and steps of {steps}, your total")
+
+    compare(
+        attempt,
+        [([3, 5, 4], [1, 2, 7]), ([9.5, 1, 0, 0.25], [7, 7, 2.5, 7]), ([250.5], [20])],
+        lambda waits, _: sum(waits),
+        {
+            "That includes the steps' time. Leave it out.": lambda waits, steps: sum(waits + steps),
+            "That is the time of the steps, and not of the waiting.": lambda _, steps: sum(steps),
+            "The waiting happens in the for statement, when it asks for a batch.": lambda *_: 0,
+            "The wait for the first batch counts too.": lambda waits, _: sum(waits[1:]),
+            "That is only the last wait. Add them all up.": lambda waits, _: waits[-1],
+            "That is the mean wait. Return the total.": lambda waits, _: np.mean(waits),
+            "Each wait is measured from the very start. Read the clock again after each step.": (
+                lambda waits, steps: sum(np.cumsum(waits) + np.cumsum(steps) - steps)
+            ),
+            "Read the clock again after the step, and not before it.": (
+                lambda waits, steps: sum(waits + steps[:-1])
+            ),
+        },
+    )
 
 
 @exercise
-def waiting_time(answer: Any) -> None:
-    def attempt(loads: list[int], compute: int) -> None:
-        now, stepped = [100], []
+def best_speedup(answer: Answer) -> None:
+    compare(
+        answer,
+        [
+            (8, 2, 1.0),
+            (8, 2, 0.1),
+            (8, 2, 0.8),
+            (1, 4, 1.0),
+            (3, 16, 0.5),
+            (20, 3, 0.35),
+            (2, 1, 0.9),
+        ],
+        lambda workers, cores, busy: min(workers, cores / busy),
+        {
+            "Together the workers would need more cores than there are.": lambda workers, *_: (
+                workers
+            ),
+            "A worker that is waiting needs no core.": lambda workers, cores, _: min(
+                workers, cores
+            ),
+            "That is the cores' limit. The number of workers is a limit too.": (
+                lambda _, cores, busy: cores / busy
+            ),
+        },
+    )
 
-        def loader() -> Iterator[int]:
-            for position, seconds in enumerate(loads):
-                now[0] += seconds
-                yield position
 
-        def step(batch: int) -> None:
-            now[0] += compute
-            stepped.append(batch)
+@exercise
+def Records(answer: Answer) -> None:
+    rng = np.random.default_rng(0)
+    # Zeros and line ends are ordinary bytes in a record.
+    small = b"\0a\0\0" + b" \r\n\n" + rng.bytes(28)
+    with ExitStack() as cleanup:
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
 
-        got = answer(loader(), step, lambda: now[0])
-        require(stepped == list(range(len(loads))), "call step(batch) once for each batch.")
-        require(not close(got, now[0] - 100), "that includes the step's time. Leave it out.")
-        require(not close(got, 0), "you measured nothing. The waiting is in the for statement.")
+        def opened(name: str, contents: bytes) -> Result:
+            Path(folder, name).write_bytes(contents)
+            dataset = answer(Path(folder, name))
+            cleanup.callback(_let_go_of_files, dataset.value)
+            return dataset
+
+        dataset = opened("small", small)
+        _pickled(dataset, "when it is new", "Keep the path, and open the file later.")
+        _require_records(dataset, small, [2, 0, 8, 1, 1, 5])
+        advice = "Close the file each time, or leave it out in __getstate__."
+        _pickled(dataset, "once it has been read", advice)
+        require_end(dataset, len(small) // 4)
+
+        large = rng.bytes(4004) * 500  # 2 MB, which is far more than a file's buffer holds
+        big = opened("large", large)
         require(
-            close(got, sum(loads)),
-            f"the waits were {loads}, and you gave {got}. Restart the clock after each step.",
+            _peak_memory(big, len(large) // 4 - 1) < len(large) // 2,
+            "getting one record reads the whole file, or most of it. Seek, and read 4 bytes.",
         )
-
-    attempt([3, 3, 3], 1)
-    attempt([9, 1, 0, 2], 7)
-
-
-@exercise
-def best_speedup(answer: Any) -> None:
-    for workers, cores, busy in [(8, 2, 1), (8, 2, 0.1), (8, 2, 0.8), (1, 4, 1), (3, 16, 0.5)]:
-        got, expected = answer(workers, cores, busy), min(workers, cores / busy)
-        case = (
-            f"for {workers} workers on {cores} cores, busy {busy:.0%} of the time, you gave {got}"
+        _require_records(big, large, [70_001, 3, len(large) // 4 - 1])
+        require(
+            len(_pickled(big, "once it has been read", advice)) < len(large) // 2,
+            "pickling it copies the whole file. Keep only the path, and read one record at a time.",
         )
-        if close(got, expected):
-            continue
-        require(not close(got, workers), f"{case}. Together they would need more cores than that.")
-        require(not close(got, cores), f"{case}. A worker that is waiting needs no core.")
-        require(False, f"{case}. The workers cannot do the work of more, nor can the cores.")
+        # deepcopy takes the same steps as pickle, and unpickling would replace the class's methods.
+        twin = run(f"a pickled copy of {big.source}", copy.deepcopy, big.value)
+        cleanup.callback(_let_go_of_files, twin.value)
+        _require_records(twin, large, [7])
+        _require_records(big, large, [9])
+        for records, count in [(dataset, len(small) // 4), (big, len(large) // 4)]:
+            length = records.length()
+            require(length == count, f"for {count:,} records, your length is {length:,}.")
+        require_end(big, len(large) // 4)
 
 
-@exercise
-def Records(answer: Any) -> None:
+def _require_records(dataset: Result, contents: bytes, indices: list[int]) -> None:
+    for index in indices:
+        record, expected = dataset.at(index), contents[4 * index : 4 * index + 4]
+        record.should_be(isinstance(record.value, bytes), "of the type bytes")
+        record.should_be(record.value == expected, f"{expected!r}, the 4 bytes from 4 * {index} on")
+
+
+def _pickled(dataset: Result, when: str, advice: str) -> bytes:
     import cloudpickle
 
-    def pickled(dataset: Any, hint: str) -> bytes:
-        try:
-            return cloudpickle.dumps(dataset)
-        except Exception:
-            require(False, hint)
+    try:
+        return run(f"pickling {dataset.source}", cloudpickle.dumps, dataset.value).value
+    except Crash as crash:
+        if "pickle" not in str(crash.error):
             raise
+        raise WrongAnswer(f"it cannot be pickled {when} ({crash.error}). {advice}") from None
 
-    contents = np.random.default_rng(0).bytes(2_000_000)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        (path := Path(folder, "records")).write_bytes(contents)
-        dataset = answer(path)
-        require(hasattr(dataset, "__getitem__"), "the dataset needs a __getitem__.")
-        pickled(dataset, "it cannot be pickled when new. Keep the path, and open the file later.")
-        require(dataset[2] == contents[8:12], "record i is the 4 bytes that start at 4 * i.")
-        tracemalloc.start()
-        try:
-            dataset[5]
-            peak = tracemalloc.get_traced_memory()[1]
-        finally:
+
+def _peak_memory(dataset: Result, index: int) -> int:
+    """How many more bytes are in use, at the most, while one item is read."""
+    was_tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    try:
+        tracemalloc.reset_peak()
+        before = tracemalloc.get_traced_memory()[0]
+        dataset.at(index)
+        return tracemalloc.get_traced_memory()[1] - before
+    finally:
+        if not was_tracing:
             tracemalloc.stop()
-        require(peak < len(contents), "each item reads the whole file. Seek, and read 4 bytes.")
-        hint = "it cannot be pickled once it has been read, as it then holds an open file."
-        packed = pickled(dataset, f"{hint} Close it each time, or leave it out in __getstate__.")
-        require(
-            len(packed) < 50_000, "the whole file is in memory. Read only the record asked for."
-        )
-        require(
-            cloudpickle.loads(packed)[7] == contents[28:32], "a copy must read the same records."
-        )
+
+
+def _let_go_of_files(dataset: Any) -> None:
+    """Windows cannot delete a file that the student's dataset still has open or mapped."""
+    attributes = getattr(dataset, "__dict__", {})
+    for name, held in list(attributes.items()):
+        if isinstance(held, io.IOBase | mmap.mmap):
+            with suppress(BufferError):  # an array still points into the map
+                held.close()
+        elif isinstance(held, np.ndarray):
+            attributes[name] = None
 
 
 @exercise
-def device_seconds(answer: Any) -> None:
-    def attempt(earlier: int, work: int) -> None:
-        now, queued = [0], [earlier]
+def device_seconds(answer: Answer) -> None:
+    def attempt(earlier: float, seconds: float) -> Result:
+        now, queued, calls = 50.0, earlier, 0
+
+        def work() -> None:
+            nonlocal queued, calls
+            queued, calls = queued + seconds, calls + 1
 
         def synchronize() -> None:
-            now[0] += sum(queued)
-            queued.clear()
+            nonlocal now, queued
+            now, queued = now + queued, 0
 
-        got = answer(lambda: queued.append(work), synchronize, lambda: now[0])
-        require(not close(got, 0), "that is only the time to queue the work. Wait for it to end.")
-        require(
-            not earlier or not close(got, earlier + work),
-            "that includes work queued before yours. Wait for it before you start the clock.",
-        )
-        require(close(got, work), f"the work took {work} seconds, and you gave {got}.")
+        result = answer(work, synchronize, lambda: now)
+        result.number()
+        require(calls, "you never called work().")
+        case = f"with {earlier} seconds of earlier work and {seconds} of this work, your result"
+        return Result(result.value, case)
 
-    attempt(0, 5)
-    attempt(7, 2)
+    compare(
+        attempt,
+        [(0, 5), (7, 2), (0.5, 0.125), (3, 400)],
+        lambda _, seconds: seconds,
+        {
+            "No work ended between your two readings of the clock. work() only queues it, and "
+            "synchronize() waits for it.": lambda *_: 0,
+            "That includes work queued before yours. Wait for it before you start the clock.": (
+                lambda earlier, seconds: earlier + seconds
+            ),
+            "Subtract the earlier time from the later one.": lambda _, seconds: -seconds,
+        },
+    )
 
 
 @exercise
-def finish_on_device(answer: Any) -> None:
+def finish_on_device(answer: Answer) -> None:
     import torch
 
-    mean, std = torch.tensor([0.2, 0.4, 0.6]), torch.tensor([0.5, 0.25, 0.1])
-    for shape in [(2, 5, 3, 3), (1, 4, 6, 3)]:  # the first is 3 wide, so that a slip broadcasts
-        images = torch.from_numpy(
-            np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
-        )
-        expected = ((images / 255 - mean) / std).permute(0, 3, 1, 2)
-        got = answer(images.clone(), mean, std)
-        require(torch.is_tensor(got), "return a tensor. NumPy cannot work on a device.")
-        require(got.shape == expected.shape, f"you gave {tuple(got.shape)}. Put channels first.")
-        require(got.max() < 20, f"your values reach {got.max():.0f}. Divide by 255 first.")
-        require(
-            not close(got, (images.permute(0, 3, 1, 2) / 255 - mean) / std)
-            if shape[2] == 3
-            else True,
-            "the means went along the width, the last axis. Give them the shape (3, 1, 1).",
-        )
-        require(close(got, expected), "each channel should be (pixel / 255 - mean) / std.")
-        require(got.dtype == torch.float32, f"the result is {got.dtype}. Models expect float32.")
+    def case(shape: tuple[int, ...], top: int) -> tuple[Any, ...]:
+        images = rng.integers(top, size=shape, dtype=np.uint8)
+        mean, std = rng.uniform(0.1, 0.6, (2, 3)).astype(np.float32)
+        return images, mean, std
+
+    def attempt(*arrays: np.ndarray) -> Result:
+        result = answer(*map(torch.from_numpy, arrays))
+        result.should_be(is_torch(result.value), "a tensor, since NumPy cannot work on a device")
+        return result
+
+    def right(images: np.ndarray, mean: np.ndarray, std: np.ndarray) -> np.ndarray:
+        return np.moveaxis((images / 255 - mean) / std, 3, 1)
+
+    rng = np.random.default_rng(0)
+    mistakes: dict[str, Callable[..., Any]] = {
+        "Divide by 255 first.": lambda images, *rest: right(255.0 * images, *rest),
+        "Put the channels first.": lambda images, mean, std: (images / 255 - mean) / std,
+        "The height and the width are swapped.": lambda *arrays: right(*arrays).swapaxes(2, 3),
+        "The means went along the width, the last axis. Give them the shape (3, 1, 1).": (
+            lambda images, mean, std: (np.moveaxis(images, 3, 1) / 255 - mean) / std
+        ),
+    }
+    # At a width of 3 that last mistake raises no error, so it can be seen and named.
+    narrow = [case((2, 5, 3, 3), 256), case((4, 2, 3, 3), 200)]
+    compare(attempt, narrow, right, mistakes, read=Result.array)
+    compare(attempt, [case((1, 4, 6, 3), 256), case((3, 2, 5, 3), 2)], right, {}, read=Result.array)
