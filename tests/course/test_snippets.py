@@ -4,6 +4,7 @@ import functools
 import gzip
 import http.server
 import pickle
+import sys
 import textwrap
 import threading
 
@@ -134,11 +135,11 @@ def test_train_gluon_ch7(pasted):
 
 @of("pad_collate")
 def test_pad_collate(pasted):
-    samples = [(X[: k % 4, :2], k) for k in range(6)]
+    samples = [(X[: k % 4, :2], np.int64(k)) for k in range(6)]
     collate = d2lloader.Tuple(d2lloader.Pad(pad_val=-1, ret_length=True), d2lloader.Stack())
     (padded, lengths), labels = collate(samples)
     result = pasted("result = pad_collate(samples)", samples=samples)
-    assert_identical(result, (padded, lengths.astype(np.int64), labels))
+    assert_identical(result, (padded, lengths.astype(int), labels))  # int32 on some Windows
 
 
 @of("joint_crop_flip")
@@ -181,6 +182,7 @@ class Drawing:
         return np.random.random(2)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the pasted script's workers need fork")
 @of("seed_worker", "torch")
 def test_seed_worker_repeats_no_draw_and_is_repeatable_as_our_loader_is(pasted):
     code = """
