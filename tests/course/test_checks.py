@@ -62,6 +62,7 @@ def as_lists(value):
 
 
 def as_tuples(value):
+    """Tuples of NumPy's own numbers."""
     if getattr(value, "ndim", 0) == 1:
         return tuple(value)
     return tuple(map(as_tuples, value)) if np.iterable(value) else value

@@ -1,6 +1,5 @@
 """Checks for lessons 1 and 2: counting, cutting and shuffling batches."""
 
-from itertools import chain
 from math import ceil
 from typing import Any
 
@@ -163,17 +162,20 @@ class Epochs:
             f"in epoch {self.count}, {source} gives {_in_words(sizes)}, but it should give "
             f"{_in_words(expected)}.",
         )
-        got = Result(list(chain(*batches)), f"an epoch of {source}").array()
-        require(
-            not same(np.sort(got, axis=None), np.arange(len(self.rows))),
-            "those are indices. Gather the rows with them.",
-        )
+        for batch in batches:
+            is_indices = batch.ndim == 1 and set(batch.tolist()) <= set(range(len(self.rows)))
+            require(not is_indices, "those are indices. Gather the rows with them.")
+            require(
+                batch.shape[1:] == self.rows.shape[1:],
+                f"{source} gives a batch of the shape {batch.shape}. Each row should keep the "
+                f"shape {self.rows.shape[1:]}.",
+            )
         require(
             np.array_equal(self.given, self.rows),
             "you changed the caller's array, so the same seed would not give the same orders "
             "again. Shuffle indices.",
         )
-        return order_of(got, self.rows, source)
+        return order_of(np.concatenate(batches), self.rows, source)
 
 
 def _in_words(sizes: list[int]) -> str:
@@ -210,7 +212,7 @@ def Reshuffled(answer: Answer) -> None:
     for shape, size in [((9,), 4), ((3, 2), 8), ((6, 2, 3), 3), ((4, 2), 1)]:
         Epochs(answer, distinct_rows(*shape), size, 5).next_order()
     randomness.require_far_moves(Epochs(answer, distinct_rows(301, 2), 32, 6).next_order())
-    few = Epochs(answer, distinct_rows(FEW, 2), 5, 7)
+    few = Epochs(answer, distinct_rows(FEW), 5, 7)
     randomness.require_fair([few.next_order() for _ in range(TIMES)])
 
 

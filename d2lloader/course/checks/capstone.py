@@ -81,6 +81,9 @@ def count_mislabelled(answer: Answer) -> None:
     def wrong(given: np.ndarray, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return given != labels[order]
 
+    def by_place(given: np.ndarray, order: np.ndarray, labels: np.ndarray) -> int:
+        return np.count_nonzero(given != labels)
+
     # The images have one border and one set of values, so only a whole image tells which it is.
     rng = np.random.default_rng(0)
     images = np.zeros((45, 28, 28, 1), dtype=np.uint8)
@@ -99,9 +102,7 @@ def count_mislabelled(answer: Answer) -> None:
         {
             "That is their share. Return how many there are.": lambda *case: wrong(*case).mean(),
             "That counts the samples whose label is right.": lambda *case: (~wrong(*case)).sum(),
-            "The loader shuffles, so its k-th sample is not images[k]. Look each image up.": (
-                lambda given, _, labels: (given != labels).sum()
-            ),
+            "The loader shuffles, so its sample k is not images[k]. Look each one up.": by_place,
             "That counts only the first batch.": lambda *case: wrong(*case)[:16].sum(),
             "That counts only the last batch.": lambda *case: cut(wrong(*case), 16)[-1].sum(),
             "That counts batches. Count samples.": (

@@ -58,7 +58,7 @@ def close(got: Any, expected: Any, tolerance: float = 1e-5) -> bool:
 
 
 def same(got: Any, expected: Any) -> bool:
-    return close(got, expected, tolerance=0)
+    return np.array_equal(got, expected)
 
 
 def _far(got: Any, expected: Any, tolerance: float) -> np.ndarray:

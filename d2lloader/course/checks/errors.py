@@ -76,6 +76,7 @@ class LineCounter:
 
     def __init__(self) -> None:
         self.count = 0
+        self.is_students: dict[str, bool] = {}
 
     @contextmanager
     def counting(self) -> Iterator[None]:
@@ -90,7 +91,10 @@ class LineCounter:
             sys.settrace(None)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        return self._on_line if is_students(frame) else None
+        file = frame.f_code.co_filename  # This runs for every call, ours too, so it must be quick.
+        if file not in self.is_students:
+            self.is_students[file] = is_students(frame)
+        return self._on_line if self.is_students[file] else None
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.count += 1

@@ -118,7 +118,7 @@ def _shuffle(
     for item in answer(stream(), size, np.random.default_rng(seed)).each("a generator"):
         item.should_be(is_number(item.value) or getattr(item.value, "ndim", 1) == 0, "one sample")
         held.append(read - len(order))
-        order.append(item.number().item())
+        order.append(item.value if type(item.value) is int else item.number().item())
     case = f"with {len(samples)} samples and a size of {size}"
     missing, extra = Counter(samples) - Counter(order), Counter(order) - Counter(samples)
     require(
@@ -143,9 +143,9 @@ def _shuffle(
 def shuffle_stream(answer: Answer) -> None:
     count, size = 1200, 8
     samples = list(range(5000, 5000 + count))
-    order, _ = _shuffle(answer, samples, size, 0)
-    require(order != samples, "nothing was shuffled. Yield a random one of those held.")
-    randomness.require_seeded(lambda seed: _shuffle(answer, samples[:60], 10, seed)[0])
+    order, _ = _shuffle(answer, samples[:40], size, 0)
+    require(order != samples[:40], "nothing was shuffled. Yield a random one of those held.")
+    randomness.require_seeded(lambda seed: _shuffle(answer, samples[:30], 10, seed)[0])
     for length, other_size in [(40, size), (150, 40)]:
         fewest = min(_shuffle(answer, samples[:length], other_size, 1)[1][:-other_size])
         require(
@@ -155,8 +155,8 @@ def shuffle_stream(answer: Answer) -> None:
         )
 
     # Each choice is made among those held. It is counted by its age: 0 for the oldest of them.
-    numbers = np.array(order)
-    ages = [np.sum(numbers[place:] < numbers[place]) for place in range(count - size)]
+    numbers = np.array(_shuffle(answer, samples, size, 3)[0])
+    ages = [(numbers[place:] < numbers[place]).sum() for place in range(count - size)]
     for age, times in enumerate(np.bincount(ages, minlength=size)[:size]):
         require(
             75 <= times <= 215,

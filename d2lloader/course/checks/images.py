@@ -149,9 +149,9 @@ def flip_pair(answer: Answer) -> None:
             )
         return outcomes
 
-    count = sum(flips(4, 6, 2, 100)) + sum(flips(5, 2, 3, 900))
+    count = sum(flips(4, 6, 2, 100)) + sum(flips(1, 2, 3, 900))
     require(430 <= count <= 570, f"{count} of 1,000 pairs were flipped. It should be about half.")
-    randomness.require_seeded(lambda seed: flips(2, 5, seed, 40))
+    randomness.require_seeded(lambda seed: flips(5, 2, seed, 30))
 
 
 def _is_flipped(name: str, new: np.ndarray, old: np.ndarray) -> bool:

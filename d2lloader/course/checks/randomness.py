@@ -78,7 +78,7 @@ def require_fair(orders: Sequence[Sequence[int]]) -> None:
     ]:
         for row, column in np.argwhere((counts == 0) | (counts > 50)):
             raise WrongAnswer(
-                f"in {TIMES} shuffles of {FEW} items, {event.format(row, column)} "
-                f"{counts[row, column]} times, and about {TIMES // FEW} would be fair. "
+                f"in {TIMES} shuffles of {FEW} items, {event.format(row, column)} in "
+                f"{counts[row, column]} of them, and about {TIMES // FEW} would be fair. "
                 "Every order should be equally likely."
             )

@@ -266,7 +266,7 @@ def device_seconds(answer: Answer) -> None:
         lambda _, seconds: seconds,
         {
             "No work ended between your two readings of the clock. work() only queues it, and "
-            "synchronize() waits for it.": lambda *_: 0,
+            "synchronize() waits for it.": lambda earlier, seconds: 0,
             "That includes work queued before yours. Wait for it before you start the clock.": (
                 lambda earlier, seconds: earlier + seconds
             ),
@@ -294,9 +294,11 @@ def finish_on_device(answer: Answer) -> None:
 
     rng = np.random.default_rng(0)
     mistakes: dict[str, Callable[..., Any]] = {
-        "Divide by 255 first.": lambda images, *rest: right(255.0 * images, *rest),
+        "Divide by 255 first.": lambda images, mean, std: right(255.0 * images, mean, std),
         "Put the channels first.": lambda images, mean, std: (images / 255 - mean) / std,
-        "The height and the width are swapped.": lambda *arrays: right(*arrays).swapaxes(2, 3),
+        "The height and the width are swapped.": (
+            lambda images, mean, std: right(images, mean, std).swapaxes(2, 3)
+        ),
         "The means went along the width, the last axis. Give them the shape (3, 1, 1).": (
             lambda images, mean, std: (np.moveaxis(images, 3, 1) / 255 - mean) / std
         ),

@@ -3,7 +3,9 @@
 import ast
 import dis
 import inspect
+import linecache
 import textwrap
+import tokenize
 from types import CodeType
 from typing import Any
 
@@ -19,9 +21,10 @@ def _stub() -> None:
 def is_untouched(code: CodeType) -> bool:
     """Whether a function holds nothing but the stub's line, apart from comments and a docstring."""
     # Python compiles nothing below a `raise`, so only the source shows an answer written there.
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
     try:
-        function = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
-    except (OSError, SyntaxError):  # there is no source for code typed at a plain Python prompt
+        function = ast.parse(textwrap.dedent("".join(inspect.getblock(lines)))).body[0]
+    except (IndexError, SyntaxError, tokenize.TokenError):  # a plain Python prompt keeps no source
         function = None
     if isinstance(function, ast.FunctionDef):
         statements = function.body[1:] if ast.get_docstring(function) else function.body

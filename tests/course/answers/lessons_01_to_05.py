@@ -157,7 +157,7 @@ WRONG = {
         (gathered(with_global_seed), "global generator"),
         (gathered(lambda rng, y: rng_of(0).permutation(len(y))), "two seeds gave the same"),
         (gathered(lambda rng, y: np.roll(range(len(y)), rng.integers(99))), "still close|moved by"),
-        (gathered(lambda rng, y: swaps(rng, y, may_stay=False)), "item 0 was in place 0 0 times"),
+        (gathered(lambda rng, y: swaps(rng, y, may_stay=False)), "item 0 was in place 0 in 0 of"),
         (gathered(lambda rng, y: np.arange(len(y))), "has not changed"),
         (lambda X, y, rng: (y, X), "features first"),
         (in_place, "changed the caller's arrays"),

@@ -189,7 +189,7 @@ WRONG = {
         (doubling_the_batch, "changed `batch`"),
     ],
     "shuffle_stream": [
-        (lambda items, size, rng: rng.permutation(list(items)), "you held 1200"),
+        (lambda items, size, rng: rng.permutation(list(items)), "you held 40"),
         (buffered(drain=False), "Empty the buffer"),
         (buffered(drain="in order"), "empty the buffer in a random order"),
         (buffered(lambda rng, n: n // 2), "two seeds gave the same"),

@@ -34,6 +34,7 @@ def cells():
 def define(name, code, **more):
     """Run a cell's source or compiled code beside what its lesson imports, and give its answer."""
     names = {"np": np, "os": os, "d2lloader": d2lloader, "transforms": d2lloader.transforms, **more}
+    names["__name__"] = "__main__"  # as in a notebook
     if "mxnet" in NEEDS.get(name, []):
         from mxnet import autograd, gluon, nd
 
