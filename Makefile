@@ -1,14 +1,18 @@
 # Each target builds what it needs in .venv. For the Gluon notebooks, use Python 3.10 or 3.11.
 PYTHON ?= python3
 RUN = .venv/bin/python
+PYTEST = $(RUN) -m pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: lab test lint notebooks bench book
+.PHONY: lab quick test lint notebooks bench book
 
 lab: .venv/course.installed
 	$(RUN) -m d2lloader lab $(ARGS)
 
+quick: .venv/dev.installed
+	$(PYTEST) -q -m "not slow" $(ARGS)
+
 test: .venv/dev.installed
-	$(RUN) -m pytest --nbval --nbval-sanitize-with tests/nbval.cfg $(ARGS)
+	$(PYTEST) --nbval --nbval-sanitize-with tests/nbval.cfg $(ARGS)
 
 lint: .venv/dev.installed
 	$(RUN) -m ruff check .
@@ -28,5 +32,5 @@ book: .venv/book.installed
 
 .venv/%.installed: pyproject.toml
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	$(RUN) -m pip install --editable ".[$*]"
+	$(RUN) -m pip install --prefer-binary --editable ".[$*]"
 	touch $@

@@ -12,6 +12,8 @@ from hypothesis import settings
 CACHE = tempfile.TemporaryDirectory(prefix="d2lloader-tests-")
 os.environ.update(D2LLOADER_OFFLINE="1", D2LLOADER_CACHE=CACHE.name, NO_PROXY="127.0.0.1")
 
+pytest_plugins = ["tests.going_back"]
+
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

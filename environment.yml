@@ -15,5 +15,9 @@ dependencies:
   - pytorch
   - pip
   - pip:
+      # Take an older wheel rather than compile OpenCV, as pip otherwise would on macOS 12.
+      - --prefer-binary
+      # pip does not see conda's pins. Left free, it would upgrade NumPy and so break matplotlib.
+      - numpy==1.23.5
       # pip leaves mxnet and d2l out where they cannot run, such as Windows and Apple Silicon.
       - -e .[mxnet,d2l,tables,svhn,test]

@@ -13,10 +13,10 @@ def run_profile():
 
 
 def run_trainer():
-    def stand_still(params, states, hyperparams):
-        pass
+    def step(params, states, hyperparams):
+        params[0][:] -= 0.1 * params[0].grad
 
-    d2lloader.train_ch7(stand_still, None, {}, np.ones((4, 2)), np.ones(4), plot=False)
+    d2lloader.train_ch7(step, None, {}, np.ones((4, 2)), np.ones(4), plot=False)
 
 
 @pytest.mark.parametrize("timed", [run_profile, run_trainer])

@@ -105,9 +105,15 @@ def test_a_student_runs_a_lesson_and_gets_an_exercise_wrong_and_then_right(lab, 
 
 
 def test_the_d2lloader_command_works_in_jupyterlabs_terminal(lab, page, tmp_path):
+    def shell_is_listening():
+        page.locator(".xterm-screen").click()
+        page.keyboard.type("\ntouch ready\n")
+        return (course / "ready").exists()
+
+    course = tmp_path / "my-course"
     page.goto(f"{lab}/lab?token=test")
     page.locator(".jp-LauncherCard", has_text="Terminal").click()
-    page.locator(".xterm-screen").click()
+    eventually(shell_is_listening, seconds=120)
     page.keyboard.type("d2lloader snippet data_iter > pasted.py 2>&1; touch finished\n")
-    eventually((tmp_path / "my-course" / "finished").exists, seconds=120)
-    assert "def data_iter(" in (tmp_path / "my-course" / "pasted.py").read_text(encoding="utf-8")
+    eventually((course / "finished").exists, seconds=120)
+    assert "def data_iter(" in (course / "pasted.py").read_text(encoding="utf-8")

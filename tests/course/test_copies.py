@@ -37,6 +37,8 @@ def exercises(notebook):
     return re.findall(r'^check\("(\w+)"', "\n".join(c.source for c in notebook.cells), re.MULTILINE)
 
 
+@pytest.mark.slow
+@pytest.mark.student_copy
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_student_copy_survives_run_all_and_leaves_no_files(
     student, lesson, tmp_path, monkeypatch
