@@ -44,7 +44,7 @@ def test_times_cover_every_epoch_and_leave_out_measuring(monkeypatch):
         history.losses.append(1.0)
 
     batches = [([0], [0])] * 3
-    assert loop.fit(loop.Framework(), step, measure, batches, 2, 3).times == list(range(7))
+    assert loop.fit(step, measure, batches, 2, 3).times == list(range(7))
 
 
 def test_it_prints_plots_and_returns(d2l, capsys):
