@@ -13,7 +13,7 @@ from torchvision import transforms
 
 from benchmarks.workloads import Workload, torch_loader
 from d2lloader import torch as d2l
-from d2lloader.datasets.fashion_mnist import read_splits
+from d2lloader.datasets.named.fashion_mnist import read_splits
 
 BATCH = 256
 SAMPLE = False  # the tests turn this on

@@ -5,7 +5,7 @@
 
 from d2lloader import common
 from d2lloader.common import *  # noqa: F403
-from d2lloader.loading.loader import DataLoader
+from d2lloader.core.loader import DataLoader
 from d2lloader.training.framework import Parameter
 from d2lloader.training.numpy_helpers import (
     data_iter,

@@ -1,45 +1,45 @@
 """The public names that are the same object in `d2lloader`, `d2lloader.torch` and `.mxnet`."""
 
 from d2lloader import transforms
+from d2lloader.core.collators import Append, Pad, Stack, Tuple
 from d2lloader.datasets.base import Dataset
-from d2lloader.datasets.cifar import CIFAR10, CIFAR100
-from d2lloader.datasets.class_uniform import ClassUniform
 from d2lloader.datasets.concat import ConcatDataset
-from d2lloader.datasets.decode import read_image
-from d2lloader.datasets.digits import MNIST, SVHN
-from d2lloader.datasets.fashion_mnist import FashionMNIST, get_fashion_mnist_labels
-from d2lloader.datasets.folders import ImageFolderDataset, PairedImageDataset
-from d2lloader.datasets.hdf5 import HDF5Dataset
-from d2lloader.datasets.image_table import ImageTableDataset
-from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.datasets.locate import DataNotFoundError
-from d2lloader.datasets.packed import PackedDataset
-from d2lloader.datasets.packed_writer import write_packed
-from d2lloader.datasets.recordio import (
+from d2lloader.datasets.formats.hdf5 import HDF5Dataset
+from d2lloader.datasets.formats.packed import PackedDataset
+from d2lloader.datasets.formats.packed_writer import write_packed
+from d2lloader.datasets.formats.recordio import (
     ImageRecordDataset,
     RecordDataset,
     pack_record,
     unpack_record,
     write_records,
 )
-from d2lloader.datasets.segmentation import SegmentationDataset
+from d2lloader.datasets.images.class_uniform import ClassUniform
+from d2lloader.datasets.images.decode import read_image
+from d2lloader.datasets.images.folders import ImageFolderDataset, PairedImageDataset
+from d2lloader.datasets.images.segmentation import SegmentationDataset
+from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.datasets.named.cifar import CIFAR10, CIFAR100
+from d2lloader.datasets.named.digits import MNIST, SVHN
+from d2lloader.datasets.named.fashion_mnist import FashionMNIST, get_fashion_mnist_labels
+from d2lloader.datasets.named.locate import DataNotFoundError
 from d2lloader.datasets.splits import labels_of, random_split, stratified_kfold, stratified_split
-from d2lloader.datasets.table import read_table
+from d2lloader.datasets.tables.images import ImageTableDataset
+from d2lloader.datasets.tables.table import read_table
 from d2lloader.diagnostics.audit import audit
 from d2lloader.diagnostics.profile import profile
 from d2lloader.diagnostics.tune import tune
-from d2lloader.loading.collators import Append, Pad, Stack, Tuple
 from d2lloader.plotting.images import show_images
 from d2lloader.plotting.masks import show_overlay
-from d2lloader.sampling.balanced import (
+from d2lloader.samplers.balanced import (
     ClassBalancedSampler,
     LengthBucketSampler,
     MixedBatchSampler,
     WeightedRandomSampler,
 )
-from d2lloader.sampling.batches import BatchSampler
-from d2lloader.sampling.samplers import RandomSampler, SequentialSampler, SubsetRandomSampler
-from d2lloader.sampling.shards import DistributedBatchSampler, DistributedSampler
+from d2lloader.samplers.basic import RandomSampler, SequentialSampler, SubsetRandomSampler
+from d2lloader.samplers.batches import BatchSampler
+from d2lloader.samplers.distributed import DistributedBatchSampler, DistributedSampler
 from d2lloader.training.classification import accuracy
 from d2lloader.training.history import History
 from d2lloader.training.model import squared_loss

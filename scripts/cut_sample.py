@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from d2lloader import FashionMNIST
-from d2lloader.datasets.fashion_mnist import SAMPLE_FOLDER
+from d2lloader.datasets.named.fashion_mnist import SAMPLE_FOLDER
 
 
 def write_idx(path: Path, array: np.ndarray) -> None:

@@ -44,7 +44,7 @@ def full_fashion_mnist():
 @pytest.fixture
 def no_data(tmp_path, monkeypatch):
     """A computer with no datasets on it. Returns its empty cache folder."""
-    monkeypatch.setattr("d2lloader.datasets.locate.USUAL_FOLDERS", ())
+    monkeypatch.setattr("d2lloader.datasets.named.locate.USUAL_FOLDERS", ())
     monkeypatch.delenv("D2LLOADER_DATA", raising=False)
     monkeypatch.setenv("D2LLOADER_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache" / "v1"

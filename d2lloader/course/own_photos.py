@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from d2lloader.datasets.listing import IMAGES, is_hidden
+from d2lloader.datasets.images.listing import IMAGES, is_hidden
 
 READ_BY_THE_LESSON = {".jpg", ".jpeg", ".png"}
 PICTURES = IMAGES | {".heic", ".heif"}  # the last two are what iPhones save

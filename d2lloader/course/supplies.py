@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from d2lloader.datasets import airfoil, cifar, digits, fashion_mnist
-from d2lloader.datasets.locate import DataNotFoundError, find, is_offline, obtain
-from d2lloader.datasets.published import DamagedFileError, PublishedFile
+from d2lloader.datasets.named import airfoil, cifar, digits, fashion_mnist
+from d2lloader.datasets.named.locate import DataNotFoundError, find, is_offline, obtain
+from d2lloader.datasets.named.published import DamagedFileError, PublishedFile
 
 DATASETS = {  # each one's files, and roughly how much there is to download
     "fashion-mnist": (list(fashion_mnist.FILES.values()), "30 MB"),

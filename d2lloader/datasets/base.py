@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import like
 from d2lloader.fast_paths import gather
-from d2lloader.mistakes import whole_number
-from d2lloader.sampling.indices import Indices, as_indices
+from d2lloader.samplers.foreign import Indices, as_indices
 
 
 class Dataset:

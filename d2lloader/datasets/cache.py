@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import copy_arrays, fields_of, is_array, is_number, to_numpy
 from d2lloader.datasets.base import Dataset, inherited
 from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.mistakes import whole_number
 
 
 def cache(dataset: Dataset, max_bytes: int) -> Dataset:

@@ -16,7 +16,7 @@ from d2lloader.arrays import (
 )
 from d2lloader.datasets.base import Dataset, single_index
 from d2lloader.fast_paths import gather, works_on_batches
-from d2lloader.sampling.indices import Indices, as_indices
+from d2lloader.samplers.foreign import Indices, as_indices
 
 
 class ArrayDataset(Dataset):

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import warn, whole_number
 from d2lloader.arrays import to_numpy
 from d2lloader.datasets.base import Dataset, Subset, Transformed
 from d2lloader.datasets.concat import ConcatDataset
 from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.mistakes import warn, whole_number
-from d2lloader.sampling.balanced import group_by_class
-from d2lloader.sampling.indices import Indices
-from d2lloader.sampling.seeds import SPLIT, stream
+from d2lloader.randomness import SPLIT, stream
+from d2lloader.samplers.balanced import group_by_class
+from d2lloader.samplers.foreign import Indices
 
 
 def random_split(dataset: Any, sizes: Sequence[float], *, seed: int = 0) -> list[Dataset]:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import is_array
+from d2lloader.core.backend import seeded_globals
 from d2lloader.diagnostics import augmentation_faults, order_faults
 from d2lloader.diagnostics.findings import Audit, Finding, Outcome
 from d2lloader.diagnostics.loaders import keeping_its_place, list_batches, look_inside, workers_of
 from d2lloader.diagnostics.order_faults import Seen
 from d2lloader.diagnostics.reading import read_epoch
 from d2lloader.diagnostics.value_faults import Values
-from d2lloader.loading.backend import seeded_globals
-from d2lloader.mistakes import whole_number
-from d2lloader.sampling.seeds import FETCH, stream
+from d2lloader.randomness import FETCH, stream
 
 
 def audit(

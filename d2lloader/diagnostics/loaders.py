@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from d2lloader.arrays import to_numpy
-from d2lloader.loading.loader import DataLoader
-from d2lloader.loading.streams import is_stream
-from d2lloader.sampling.indices import claimed_length
-from d2lloader.sampling.shards import share_of
+from d2lloader.core.loader import DataLoader
+from d2lloader.core.streams import is_stream
+from d2lloader.samplers.distributed import share_of
+from d2lloader.samplers.foreign import claimed_length
 
 MAX_INDICES = 2_000_000
 # Samplers, ours or a framework's, that leave samples out on purpose; and those that also repeat.

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import fields_of, is_array
+from d2lloader.core.epoch import Epoch
+from d2lloader.core.loader import DataLoader
 from d2lloader.devices import wait_for_devices
 from d2lloader.diagnostics.loaders import keeping_its_place, workers_of
 from d2lloader.diagnostics.profile_report import Profile, Step
-from d2lloader.loading.epoch import Epoch
-from d2lloader.loading.loader import DataLoader
-from d2lloader.mistakes import whole_number
 
 REPLAYS = 10
 _NOTHING = object()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arrays import fields_of, is_number, is_numeric_array, to_numpy
-from d2lloader.sampling.indices import claimed_length
+from d2lloader.samplers.foreign import claimed_length
 
 _NOTHING = object()
 

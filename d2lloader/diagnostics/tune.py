@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from d2lloader.arguments import whole_number
+from d2lloader.core.fetch import runs_foreign_code
+from d2lloader.core.loader import DataLoader
+from d2lloader.core.sources import Streamed
 from d2lloader.diagnostics.profile import profile
 from d2lloader.diagnostics.profile_report import WORTH_IT, count_cores
-from d2lloader.loading.fetch import runs_foreign_code
-from d2lloader.loading.loader import DataLoader
-from d2lloader.loading.sources import Streamed
-from d2lloader.mistakes import whole_number
 
 PASSES = 3  # and the best counts, since whatever else the computer does can only slow one down
 

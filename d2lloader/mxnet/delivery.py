@@ -4,7 +4,7 @@ from typing import Any
 
 import mxnet as mx
 
-from d2lloader.loading.delivery import Delivery
+from d2lloader.core.delivery import Delivery
 
 
 class GluonDelivery(Delivery):

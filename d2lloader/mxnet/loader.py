@@ -5,8 +5,8 @@ from typing import Any
 
 from mxnet import context, gluon
 
-from d2lloader.loading import loader
-from d2lloader.mistakes import translate
+from d2lloader.arguments import translate
+from d2lloader.core import loader
 from d2lloader.mxnet.backend import GluonBackend
 from d2lloader.mxnet.delivery import GluonDelivery
 

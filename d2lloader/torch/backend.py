@@ -8,7 +8,7 @@ import torch
 from torch.utils.data._utils import worker
 
 from d2lloader.arrays import is_numeric_array, to_numpy
-from d2lloader.loading.backend import Backend
+from d2lloader.core.backend import Backend
 
 SHAREABLE = set(map(np.dtype, ["float32", "int64", "uint8"]))  # the usual types, for a quick look
 

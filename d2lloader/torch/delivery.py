@@ -5,11 +5,11 @@ from typing import Any
 
 import torch
 
+from d2lloader.arguments import warn
 from d2lloader.arrays import map_fields
-from d2lloader.loading.backend import Backend
-from d2lloader.loading.delivery import Delivery
-from d2lloader.loading.fetch import Fetched
-from d2lloader.mistakes import warn
+from d2lloader.core.backend import Backend
+from d2lloader.core.delivery import Delivery
+from d2lloader.core.fetch import Fetched
 from d2lloader.torch.staging import Cuda, Staging
 from d2lloader.transforms.deferred import KeepBytes
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from d2lloader.loading import loader
-from d2lloader.mistakes import translate, whole_number
+from d2lloader.arguments import translate, whole_number
+from d2lloader.core import loader
 from d2lloader.torch.backend import TorchBackend
 from d2lloader.torch.delivery import TorchDelivery
 

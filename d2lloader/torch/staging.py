@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from d2lloader.arrays import map_fields
-from d2lloader.loading.fetch import Fetched
+from d2lloader.core.fetch import Fetched
 
 
 class Cuda:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import Array, to_numpy
-from d2lloader.datasets.airfoil import FEATURES, ROWS, read_airfoil
-from d2lloader.datasets.fashion_mnist import read_splits
+from d2lloader.core.loader import DataLoader
 from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.datasets.locate import Root
-from d2lloader.loading.loader import DataLoader
-from d2lloader.mistakes import whole_number
-from d2lloader.sampling.seeds import DATA, checked_seed, stream
+from d2lloader.datasets.named.airfoil import FEATURES, ROWS, read_airfoil
+from d2lloader.datasets.named.fashion_mnist import read_splits
+from d2lloader.datasets.named.locate import Root
+from d2lloader.randomness import DATA, checked_seed, stream
 from d2lloader.training.framework import Framework
 from d2lloader.transforms import Compose, Resize, ToTensor
 

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from d2lloader.arrays import Array, to_numpy
-from d2lloader.loading.loader import DataLoader
+from d2lloader.core.loader import DataLoader
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import warn
 from d2lloader.arrays import Array, to_numpy
-from d2lloader.mistakes import warn
-from d2lloader.sampling.seeds import WEIGHTS, checked_seed, stream
+from d2lloader.randomness import WEIGHTS, checked_seed, stream
 from d2lloader.training.data import load_array
 from d2lloader.training.framework import Framework
 from d2lloader.training.history import History

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import Array, to_numpy
-from d2lloader.mistakes import whole_number
 
 
 class ConfusionMatrix:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from d2lloader.core.loader import DataLoader
 from d2lloader.datasets.base import Transformed, inherited
-from d2lloader.datasets.class_uniform import ClassUniform
-from d2lloader.loading.loader import DataLoader
+from d2lloader.datasets.images.class_uniform import ClassUniform
 from d2lloader.training.data import for_evaluation
 from d2lloader.training.framework import Framework
 from d2lloader.transforms import (

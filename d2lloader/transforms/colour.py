@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.mistakes import whole_number
+from d2lloader.arguments import whole_number
 from d2lloader.transforms.base import PerImage, between, checked_range, in_pillow
 
 Range = float | tuple[float, float]

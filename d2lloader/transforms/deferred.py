@@ -10,7 +10,7 @@ import numpy as np
 
 from d2lloader.arrays import like
 from d2lloader.datasets.base import Subset, Transformed
-from d2lloader.datasets.packed import PackedDataset
+from d2lloader.datasets.formats.packed import PackedDataset
 from d2lloader.transforms.base import Transform
 from d2lloader.transforms.compose import Compose, flatten
 from d2lloader.transforms.joint import Joint

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from d2lloader.mistakes import whole_number
+from d2lloader.arguments import whole_number
 from d2lloader.transforms.base import MAX_PIXELS, PerImage, between, checked_range, checked_size
 from d2lloader.transforms.canvas import Canvas, enlarge_all
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.mistakes import whole_number
+from d2lloader.arguments import whole_number
 from d2lloader.transforms.base import checked_range, in_pillow
 from d2lloader.transforms.canvas import Canvas
 from d2lloader.transforms.colour import enhance, grey_or_rgb

@@ -15,7 +15,7 @@ import d2lloader
 from d2lloader.arrays import map_fields, to_numpy
 from d2lloader.course.cli import main
 from d2lloader.course.snippets import SNIPPETS
-from d2lloader.datasets.fashion_mnist import SAMPLE_FOLDER
+from d2lloader.datasets.named.fashion_mnist import SAMPLE_FOLDER
 from tests.support import assert_identical, run_python
 
 X, Y = d2lloader.get_data_ch7(sample=True)

@@ -10,7 +10,7 @@ import pytest
 import d2lloader
 from d2lloader.course.cli import main
 from d2lloader.course.supplies import DATASETS
-from d2lloader.datasets.published import PublishedFile
+from d2lloader.datasets.named.published import PublishedFile
 
 
 @pytest.fixture

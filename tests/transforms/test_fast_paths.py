@@ -11,7 +11,7 @@ from PIL import Image
 
 from d2lloader import ArrayDataset, DataLoader, PackedDataset, read_image, write_packed
 from d2lloader import transforms as T
-from d2lloader.sampling.draws import Draws, start_sample
+from d2lloader.samplers.draws import Draws, start_sample
 from d2lloader.transforms.canvas import Canvas, enlarge_all
 from d2lloader.transforms.deferred import defer
 from tests.support import assert_identical, encoded

@@ -11,7 +11,7 @@ from d2lloader.course.checks.batches import cut
 from d2lloader.course.checks.calling import Answer, Result, run
 from d2lloader.course.checks.comparing import close, compare
 from d2lloader.course.checks.grading import exercise, require
-from d2lloader.datasets.fashion_mnist import FashionMNIST
+from d2lloader.datasets.named.fashion_mnist import FashionMNIST
 from d2lloader.diagnostics.audit import audit
 
 COUNT = 211  # a prime, so that every batch size leaves a short batch

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from d2lloader import Pad
-from d2lloader.loading.streams import shuffled
+from d2lloader.core.streams import shuffled
 
 pad = Pad(pad_val=-1)
 

@@ -1,0 +1,137 @@
+"""Ready-made `collate_fn`s for samples that cannot simply be stacked (lesson 6).
+
+Our loaders deliver what these return as the framework's arrays. Called directly, they give NumPy's.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arrays import is_namedtuple, is_number, like, to_numpy
+from d2lloader.core.backend import Backend
+from d2lloader.core.collate import collate
+
+
+class Collator:
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        return self._collate(samples, range(len(samples)), Backend())
+
+    def _collate(self, samples: Sequence[Any], keys: Sequence[Any], backend: Backend) -> Any:
+        """`keys` are the samples' indices, for errors."""
+        raise NotImplementedError
+
+
+class Stack(Collator):
+    """Stack samples of one shape, as a loader does by default."""
+
+    def _collate(self, samples: Sequence[Any], keys: Sequence[Any], backend: Backend) -> Any:
+        return collate(samples, keys, backend)
+
+
+class Pad(Collator):
+    """Lengthen arrays with `pad_val` at the end of `axis`, or of several axes, and stack them.
+
+    With `ret_length`, return (batch, int32 lengths). It goes inside tuples and dicts, and stacks
+    what has no axes. A batch always has at least one row, as detection losses need.
+
+    >>> [part.tolist() for part in Pad(pad_val=-1, ret_length=True)([[1, 2], [3]])]
+    [[[1, 2], [3, -1]], [2, 1]]
+    """
+
+    def __init__(
+        self, axis: int | Sequence[int] = 0, pad_val: float = 0, ret_length: bool = False
+    ) -> None:
+        self.axis, self.pad_val, self.ret_length = axis, pad_val, ret_length
+
+    def _collate(self, samples: Sequence[Any], keys: Sequence[Any], backend: Backend) -> Any:
+        first = samples[0]
+        if isinstance(first, Mapping):
+            collate([dict.fromkeys(sample, 0) for sample in samples], keys, backend)  # same keys?
+            return like(
+                first, {k: self._collate([s[k] for s in samples], keys, backend) for k in first}
+            )
+        if isinstance(first, tuple):
+            return Tuple([self] * len(first))._collate(samples, keys, backend)
+        if is_number(first) or isinstance(first, str | bytes) or getattr(first, "ndim", 1) == 0:
+            return collate(samples, keys, backend)
+        return self._pad([to_numpy(sample) for sample in samples], keys, backend)
+
+    def _pad(self, arrays: list[np.ndarray], keys: Sequence[Any], backend: Backend) -> Any:
+        # An empty list, such as an image with no boxes, says nothing of its shape or type.
+        known = [(key, a) for key, a in zip(keys, arrays) if a.shape != (0,)] or [
+            (keys[0], arrays[0])
+        ]
+        (first_key, first), dtype = known[0], np.result_type(*{a.dtype for _, a in known})
+        if dtype.kind not in "biuf":
+            raise TypeError(
+                f"cannot pad sample {first_key!r}, which holds {dtype}. Return numbers."
+            )
+        axes = [range(first.ndim)[axis] for axis in np.ravel(self.axis)]
+        for key, array in known:
+            if (
+                array.ndim != first.ndim
+                or (np.delete(array.shape, axes) != np.delete(first.shape, axes)).any()
+            ):
+                raise ValueError(
+                    f"cannot pad along axis {self.axis}: sample {first_key!r} has shape "
+                    f"{first.shape} but sample {key!r} has {array.shape}. "
+                    "Pass every axis that differs, as in axis=(0, 1)."
+                )
+        if dtype.kind != "f" and np.array(self.pad_val).astype(dtype) != self.pad_val:
+            raise ValueError(
+                f"{dtype} cannot hold pad_val={self.pad_val}. Convert the samples first."
+            )
+        shape = np.max([array.shape for _, array in known], axis=0)
+        shape[axes] = np.maximum(shape[axes], 1)
+        batch = np.full((len(arrays), *shape), self.pad_val, dtype)
+        lengths = np.zeros((len(arrays), len(axes)), np.int32)
+        for row, array in enumerate(arrays):
+            if array.shape != (0,):
+                batch[(row, *map(slice, array.shape))] = array
+                lengths[row] = [array.shape[axis] for axis in axes]
+        lengths = lengths if np.ndim(self.axis) else lengths[:, 0].copy()
+        return backend.tuples([batch, lengths]) if self.ret_length else batch
+
+
+class Append(Collator):
+    """Keep the samples apart, in a list. With `expand`, each gains an axis of length 1."""
+
+    def __init__(self, expand: bool = True, batch_axis: int = 0) -> None:
+        self.expand, self.batch_axis = expand, batch_axis
+
+    def _collate(self, samples: Sequence[Any], keys: Sequence[Any], backend: Backend) -> Any:
+        arrays = [to_numpy(sample).copy() for sample in samples]
+        return [np.expand_dims(a, self.batch_axis) for a in arrays] if self.expand else arrays
+
+
+class Tuple(Collator):
+    """Collate each field of a tuple with its own function: `Tuple(Stack(), Pad(pad_val=-1))`."""
+
+    def __init__(self, fn: Any, *args: Callable[[Any], Any]) -> None:
+        self.fns: list[Any] = [*fn, *args] if isinstance(fn, list | tuple) else [fn, *args]
+        if not all(callable(f) and not isinstance(f, type) for f in self.fns):
+            raise TypeError(
+                "pass a function or an object for each field, as Tuple(Stack(), Pad())."
+            )
+
+    def _collate(self, samples: Sequence[Any], keys: Sequence[Any], backend: Backend) -> Any:
+        for key, sample in zip(keys, samples):
+            if not isinstance(sample, tuple | list) or len(sample) != len(self.fns):
+                raise ValueError(
+                    f"sample {key!r} is not a tuple of {len(self.fns)} fields. "
+                    "Give Tuple one function for each field."
+                )
+        fields = [
+            fn._collate(column, keys, backend) if is_collator(fn) else fn(list(column))
+            for fn, column in zip(self.fns, zip(*samples))
+        ]
+        return like(samples[0], fields) if is_namedtuple(samples[0]) else backend.tuples(fields)
+
+    def _parts(self) -> list[Any]:
+        return self.fns
+
+
+def is_collator(function: Any) -> bool:
+    """Whether it is one of ours, and not a subclass that has its own `__call__`."""
+    return isinstance(function, Collator) and type(function).__call__ is Collator.__call__

@@ -1,0 +1,1 @@
+"""File formats that hold many samples: packed arrays, RecordIO, HDF5, IDX and pickles."""

@@ -1,0 +1,105 @@
+"""HDF5 files, read a few rows at a time (lesson 10)."""
+
+import glob
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arguments import extra
+from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.datasets.images.listing import is_hidden
+from d2lloader.samplers.foreign import as_indices
+
+MAX_SAMPLE_BYTES = 2**32
+
+
+class HDF5Dataset(Dataset):
+    """Row `i` of the arrays named in `keys`, through one file, a list of files or a pattern.
+
+    By default the keys are all the top-level arrays, sorted. A file is open only during a read, so
+    the dataset can go to any worker, and nothing is held in memory.
+    """
+
+    def __init__(self, paths: Any, keys: str | Sequence[str] | None = None) -> None:
+        self.paths = _expand(paths)
+        if keys is None:
+            with _opened(self.paths[0]) as file:
+                keys = sorted(name for name in file if hasattr(file[name], "shape"))
+        self.keys = [keys] if isinstance(keys, str) else list(keys)
+        lengths, layouts = zip(*map(self._inspect, self.paths))
+        for path, layout in zip(self.paths, layouts):
+            if layout != layouts[0]:
+                raise ValueError(
+                    f"the rows of {path} are {layout}, not {layouts[0]}. Leave it out."
+                )
+        self._starts, self._layout = np.cumsum([0, *lengths], dtype=np.int64), layouts[0]
+
+    def _inspect(self, path: str) -> tuple[int, list[tuple[Any, Any]]]:
+        with _opened(path) as file:
+            shapes = {key: getattr(file.get(key), "shape", None) or () for key in self.keys}
+            found = list(file)
+            layout = [(shape[1:], file[key].dtype) for key, shape in shapes.items() if shape]
+        lengths: set[Any] = {shape[:1] for shape in shapes.values()}
+        if len(lengths) != 1 or lengths == {()}:
+            raise ValueError(
+                f"in {path} the arrays have the shapes {shapes}. Pass keys= that name arrays "
+                f"with one row for each sample; the file has {found}."
+            )
+        if any(dtype.kind not in "biufc" for _, dtype in layout):
+            raise TypeError(f"in {path} the rows are {layout}. Pass keys= of arrays of numbers.")
+        if sum(math.prod(shape) * dtype.itemsize for shape, dtype in layout) > MAX_SAMPLE_BYTES:
+            raise ValueError(
+                f"one sample of {path} is over {MAX_SAMPLE_BYTES:,} bytes. Split its rows."
+            )
+        return lengths.pop()[0], layout
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def __getitem__(self, index: int) -> Any:
+        batch = self.get_batch([single_index(index)])
+        return tuple(field[0] for field in batch) if len(self.keys) > 1 else batch[0]
+
+    def get_batch(self, indices: Any) -> Any:
+        rows = as_indices(indices)
+        if ((rows >= len(self)) | (rows < -len(self))).any():
+            raise IndexError(f"an index is out of bounds: the dataset has {len(self)} samples.")
+        rows %= len(self)
+        owners = np.searchsorted(self._starts, rows, side="right") - 1
+        fields = [np.empty((len(rows), *shape), t.newbyteorder("=")) for shape, t in self._layout]
+        for owner in np.unique(owners).tolist():
+            with _opened(self.paths[owner]) as file:
+                slots = np.flatnonzero(owners == owner)
+                for key, field in zip(self.keys, fields):
+                    array = file[key]
+                    # Row by row, in rising order: h5py's own gather is slower, and forbids repeats.
+                    for slot in slots[np.argsort(rows[slots])].tolist():
+                        field[slot] = array[int(rows[slot] - self._starts[owner])]
+        return tuple(fields) if len(fields) > 1 else fields[0]
+
+
+def _expand(paths: Any) -> list[str]:
+    if isinstance(paths, str | os.PathLike):
+        pattern = os.path.expanduser(paths)
+        matches = [p for p in sorted(glob.glob(pattern)) if not is_hidden(os.path.basename(p))]
+        paths = [pattern] if os.path.exists(pattern) else matches
+    if not (paths := list(map(os.path.abspath, paths))):
+        raise FileNotFoundError("no HDF5 file matches. Check the path or the pattern.")
+    return paths
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    h5py = extra("h5py", "hdf5")
+    try:
+        with h5py.File(path, "r") as file:
+            yield file
+    except OSError as error:
+        kind = FileNotFoundError if isinstance(error, FileNotFoundError) else OSError
+        raise kind(
+            f"cannot read {path} as HDF5: {error}. Check that it is whole and closed."
+        ) from error

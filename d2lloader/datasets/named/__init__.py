@@ -1,0 +1,1 @@
+"""Published datasets, and how their files are found, checked and downloaded."""

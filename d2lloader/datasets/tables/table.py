@@ -1,0 +1,90 @@
+"""Read a table of numbers as a dataset (lesson 10)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from d2lloader.arguments import warn
+from d2lloader.arrays import is_number
+from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.datasets.tables.file import read_cells
+from d2lloader.datasets.tables.index import check_features
+from d2lloader.datasets.tables.labels import to_classes
+from d2lloader.datasets.tables.numbers import (
+    find_decimal,
+    holds_words,
+    to_numbers,
+    warn_of_overwritten_numbers,
+)
+
+
+class Table(ArrayDataset):
+    """A dataset with `.features`, `.labels`, `.columns`, `.target` and `.classes`."""
+
+    def __init__(
+        self, features: np.ndarray, labels: Any, columns: list[str], target: Any, classes: Any
+    ) -> None:
+        super().__init__(*([features] if labels is None else [features, labels]))
+        self.features, self.labels = features, labels
+        self.columns, self.target, self.classes = columns, target, classes
+
+
+def read_table(
+    path: Any,
+    target: str | int | None = None,
+    *,
+    drop: Sequence[str | int] = (),
+    missing: str | float | None = None,
+    classes: Sequence[str] | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    """Read a CSV, TSV or whitespace table, or a DataFrame, into float32 features and labels.
+
+    `target` names the labels' column: by default the last, and with False none. Words there become
+    int64 numbers into `.classes`. The columns in `drop` are left out. A word or an empty cell among
+    numbers is an error, unless `missing` is "drop", to leave out its row, or a number to fill in.
+    `header`, `separator` and `decimal` are worked out, and are asked for if that cannot be done.
+    """
+    if not (missing is None or missing == "drop" or is_number(missing)):
+        raise ValueError(f'missing is {missing!r}. Pass "drop", or a number to fill in.')
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal is {decimal!r}. Pass "." or ",".')
+    cells = read_cells(path, header=header, separator=separator)
+    dropped = set(map(cells.find, [drop] if isinstance(drop, str | int | np.integer) else drop))
+    kept = [k for k in range(len(cells.names)) if k not in dropped]
+    goal = (
+        None if target is False or not kept else kept[-1] if target is None else cells.find(target)
+    )
+    if not (inputs := [k for k in kept if k != goal]):
+        raise ValueError(
+            f"{cells.source} has no column left for features. Check separator= and target=."
+        )
+    check_features(cells, inputs)
+    words = goal is not None and (classes is not None or holds_words(cells.columns[goal]))
+    decimal = decimal or find_decimal(cells, inputs if goal is None or words else [*inputs, goal])
+
+    columns = [to_numbers(cells, k, decimal, allow_gaps=missing is not None) for k in inputs]
+    features, labels = np.column_stack(columns).astype(np.float32), None
+    complete = ~np.isnan(features).any(axis=1)
+    if is_number(missing):
+        for k, values in zip(inputs, columns):
+            warn_of_overwritten_numbers(cells, k, values)
+        features[np.isnan(features)], complete[:] = missing, True
+    if goal is not None:  # a label is never filled in: that would be making up the answer
+        allow_gaps, remedy = missing == "drop", 'Mend it, or pass missing="drop".'
+        if words:
+            classes, labels = to_classes(cells, goal, classes, allow_gaps=allow_gaps, remedy=remedy)
+        else:
+            labels = to_numbers(cells, goal, decimal, allow_gaps=allow_gaps, remedy=remedy)
+            labels = labels.astype(np.float32)
+        complete &= labels >= 0 if words else ~np.isnan(labels)
+        labels = labels[complete]
+    if not complete.all():
+        warn(f"left out {(~complete).sum():,} of the {len(complete):,} rows of {cells.source}.")
+    names = [cells.names[k] for k in inputs]
+    return Table(
+        features[complete], labels, names, None if goal is None else cells.names[goal], classes
+    )

@@ -1,0 +1,60 @@
+"""Random numbers for our transforms, that depend on the sample and not on who transforms it.
+
+While a batch is fetched, the j-th random step of the sample in slot i gets row i of table j. So it
+makes no difference whether a step runs once for the batch or once for each sample, and threads
+share no generator.
+"""
+
+from contextvars import ContextVar
+
+import numpy as np
+
+from d2lloader.randomness import AUGMENT, stream
+
+
+class Draws:
+    """One batch's tables. Inside `with draws:`, this thread's transforms read from them."""
+
+    def __init__(self, seed: int, key: tuple[int, ...], size: int) -> None:
+        self._seed, self._key, self._size = seed, key, size
+        self._tables: dict[tuple[int, int], np.ndarray] = {}
+        self.start(None)
+
+    def __enter__(self) -> None:
+        self._token = _current.set(self)
+
+    def __exit__(self, *details: object) -> None:
+        _current.reset(self._token)
+
+    def start(self, slot: int | None) -> None:
+        """Begin one sample of the batch or, with None, all of them together."""
+        self._slot, self._step = slot, 0
+
+    def take(self, rows: int, columns: int) -> np.ndarray:
+        self._step += 1
+        if self._slot is None:
+            return self._table(rows, columns)
+        if rows > 1:  # a sample that is itself a batch, such as a clip of video
+            return self._table(rows, columns, self._slot)
+        if (key := (self._step, columns)) not in self._tables:
+            self._tables[key] = self._table(self._size, columns)
+        return self._tables[key][self._slot : self._slot + 1]
+
+    def _table(self, rows: int, columns: int, *more: int) -> np.ndarray:
+        return stream(self._seed, AUGMENT, *self._key, self._step, *more).random((rows, columns))
+
+
+_current: ContextVar[Draws | None] = ContextVar("draws", default=None)
+
+
+def start_sample(slot: int) -> None:
+    if (draws := _current.get()) is not None:
+        draws.start(slot)
+
+
+def uniforms(rows: int, columns: int) -> np.ndarray:
+    """Numbers from 0 up to 1. Outside our loaders they come from NumPy's global generator."""
+    if not columns:
+        return np.empty((rows, 0))
+    draws = _current.get()
+    return np.random.random((rows, columns)) if draws is None else draws.take(rows, columns)

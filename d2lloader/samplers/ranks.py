@@ -1,0 +1,105 @@
+"""Which of a job's several processes is this one? Lesson 15 explains ranks."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from d2lloader.arguments import warn, whole_number
+from d2lloader.samplers.foreign import Indices
+
+
+@dataclass(frozen=True)
+class Share:
+    """One rank's share of a list. If `even`, the list is first padded from its own start."""
+
+    rank: int
+    world_size: int
+    even: bool = True
+
+    def __post_init__(self) -> None:
+        whole_number("the number of ranks", self.world_size, minimum=1)
+        if whole_number("rank", self.rank, minimum=0) >= self.world_size:
+            raise ValueError(f"rank is {self.rank}. Ranks run from 0 to {self.world_size - 1}.")
+
+    def count(self, total: int) -> int:
+        """How many of `total` items this rank gets."""
+        each, extra = divmod(total, self.world_size)
+        return each + (extra > (0 if self.even else self.rank))
+
+    def padded(self, order: Indices) -> Indices:
+        # np.resize goes round as often as it must, so 3 samples can fill 8 ranks.
+        return np.resize(order, self.count(len(order)) * self.world_size) if self.even else order
+
+    def of(self, order: Indices) -> Indices:
+        """Deal the items in turn, like cards.
+
+        >>> Share(1, 3).of(np.arange(10)).tolist(), Share(1, 3, False).of(np.arange(10)).tolist()
+        ([1, 4, 7, 0], [1, 4, 7])
+        """
+        return self.padded(order)[self.rank :: self.world_size]
+
+
+def process_group() -> tuple[int, int] | None:
+    """The rank and world size in torch.distributed's group, if this program has started one."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return None
+
+
+def find_share(rank: int | None, world_size: int | None, *, even: bool) -> Share:
+    """Fill in what was not given from the process group, or from the variables torchrun sets."""
+    if rank is not None and world_size is not None:
+        return Share(rank, world_size, even)
+    found = process_group()
+    if found is None and {"RANK", "WORLD_SIZE"} <= os.environ.keys():
+        found = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    if found is None:
+        raise ValueError(
+            "there is no process group to take the rank from. Start the program with torchrun, "
+            "or pass both the rank and the number of ranks."
+        )
+    return Share(
+        found[0] if rank is None else rank, found[1] if world_size is None else world_size, even
+    )
+
+
+def choose_share(
+    rank: int | None, world_size: int | None, distributed: bool | None, *, even: bool
+) -> Share | None:
+    """The share that a loader's arguments ask for, if they ask for one."""
+    given = rank is not None or world_size is not None
+    if given and distributed is False:
+        raise ValueError(
+            "distributed=False contradicts rank and world_size. Pass one or the other."
+        )
+    return find_share(rank, world_size, even=even) if given or distributed else None
+
+
+_orders_made: Counter[int | None] = Counter()
+
+
+def warn_if_seeds_differ(share: Share, seed: int, length: int | None) -> None:
+    """Ranks that shuffle with different seeds get overlapping shards, and nothing else would tell.
+
+    The first rank to arrive leaves its seed in the group's key-value store, and the others compare.
+    Nobody waits, so a loader that only one rank makes cannot hang the job.
+    """
+    group = process_group()
+    get_store = getattr(
+        sys.modules.get("torch.distributed.distributed_c10d"), "_get_default_store", None
+    )
+    if group != (share.rank, share.world_size) or get_store is None:
+        return
+    _orders_made[length] += 1
+    first = int(
+        get_store().compare_set(f"d2lloader/{length}/{_orders_made[length]}", "", str(seed))
+    )
+    if first != seed:
+        warn(
+            f"rank {share.rank} shuffles with seed {seed} and another rank with {first}, so their "
+            "shards will overlap and miss samples. Give every rank the same seed."
+        )

@@ -1,0 +1,122 @@
+"""What runs inside a worker process: load a dataset, fetch batches, and end with the parent."""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any, NamedTuple
+
+from d2lloader.core.backend import seeded_globals
+from d2lloader.randomness import WORKER, stream
+from d2lloader.workers.buffers import Parcel, receive
+from d2lloader.workers.pickling import pack_result, unpack_dataset, unpack_result
+
+PR_SET_PDEATHSIG = 1
+
+
+class Setup(NamedTuple):
+    """What a worker is told before it loads a dataset."""
+
+    number: int
+    workers: int
+    seed: int
+    epoch: int
+    folder: str
+    path: list[str]
+
+
+class Failure(NamedTuple):
+    error: BaseException
+    traceback: str
+
+
+def serve(connection: Any, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent acts
+    _end_with(parent)
+    fetcher, outbox = None, Parcel()
+    try:
+        while True:
+            request = connection.recv()
+            try:
+                if isinstance(request, Setup):
+                    fetcher = None  # let go of the old dataset first
+                    fetcher = _load(request, receive(connection, share=True))
+                    outbox.pack(pack_result(None))
+                elif fetcher is not None:
+                    outbox.pack(pack_result(_fetch(fetcher, request)))
+            except BaseException as error:
+                outbox.pack(_pack_failure(error))
+            sys.stdout.flush()  # the process will be killed, and would lose what a dataset printed
+            outbox.send(connection, parent)
+    except (EOFError, OSError):  # the parent has gone
+        os._exit(0)
+
+
+def _load(setup: Setup, blocks: list[Any]) -> Any:
+    os.chdir(setup.folder)
+    sys.path[:] = setup.path
+    fetcher = unpack_dataset(blocks)
+    rng = stream(setup.seed, WORKER, setup.epoch, setup.number, fetcher.rank)
+    seed = int(rng.integers(2**32))
+    with fetcher.backend.settings(), seeded_globals(rng):
+        fetcher.backend.start_process(fetcher.dataset, setup.number, setup.workers, seed)
+    return fetcher
+
+
+def _fetch(fetcher: Any, task: Any) -> Any:
+    # MXNet's generator cannot be saved and restored, so it is seeded only here, where it is ours.
+    if mxnet := sys.modules.get("mxnet"):
+        rng = stream(task.seed, WORKER, task.epoch, task.position, fetcher.rank, 0)
+        mxnet.random.seed(int(rng.integers(2**31)))
+    return fetcher(task, seed_globals=True)
+
+
+class _Copy(NamedTuple):
+    """Pickles an error without calling its `__init__`, whose arguments are often not its `args`."""
+
+    error: BaseException
+
+    def __reduce__(self) -> Any:
+        return _rebuild, (type(self.error), self.error.args, vars(self.error))
+
+
+def _rebuild(kind: type[BaseException], args: Any, attributes: Any) -> BaseException:
+    error = kind.__new__(kind)
+    error.args = args
+    vars(error).update(attributes)
+    return error
+
+
+def _pack_failure(error: BaseException) -> list[memoryview]:
+    """The error as itself if that survives the journey, and otherwise as a RuntimeError."""
+    text = "".join(traceback.format_exception(error))
+    candidate: Any
+    for candidate in error, _Copy(error):
+        try:
+            blocks = pack_result(Failure(candidate, text))
+            if str(unpack_result(blocks).error) == str(error):
+                return blocks
+        except Exception:
+            continue
+    notes = "".join(f" ({note})" for note in getattr(error, "__notes__", []))
+    return pack_result(Failure(RuntimeError(f"{type(error).__name__}: {error}{notes}"), text))
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for that itself."""
+    if sys.platform == "linux":  # this works even while a sample holds the interpreter's lock
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+
+    def watch() -> None:
+        if sys.platform == "win32" and (process := multiprocessing.parent_process()):
+            process.join()
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

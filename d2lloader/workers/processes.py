@@ -1,0 +1,174 @@
+"""A worker process, and the thread in the parent that talks to it (lesson 12).
+
+Only that thread touches the pipe. Ctrl-C arrives on the main thread, so it can never leave a
+message half read, and the pool can treat threads and processes alike.
+"""
+
+import linecache
+import os
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from multiprocessing import Pipe
+from typing import Any
+
+from loky.backend import get_context
+
+from d2lloader.core.fetch import Fetched, Fetcher
+from d2lloader.workers.buffers import Parcel, receive
+from d2lloader.workers.child import Failure, Setup, serve
+from d2lloader.workers.pickling import find_unpicklable, pack_dataset, unpack_result
+from d2lloader.workers.threads import Busy, Job, Worker
+
+# Each of these libraries would start a thread for every core, in every worker.
+ONE_THREAD = dict.fromkeys(
+    [
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "NUMEXPR_NUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+        "MXNET_CPU_WORKER_NTHREADS",
+    ],
+    "1",
+)
+_starting = threading.Lock()
+
+
+class WorkerTraceback(Exception):
+    """Shown above an error from a worker process, since a traceback cannot be pickled."""
+
+
+class ProcessWorker(Worker):
+    def __init__(self, number: int, workers: int) -> None:
+        self._process: Any = None
+        self._loaded: Parcel | None = None
+        super().__init__(number, workers)
+
+    @staticmethod
+    def prepare(fetcher: Fetcher, previous: Parcel | None) -> Parcel:
+        """Pickle the dataset as it is now. If nothing has changed, the workers keep their copy."""
+        try:
+            blocks = pack_dataset(fetcher)
+        except Exception as error:
+            parts = {"dataset": fetcher.dataset, "collate_fn": fetcher.collate_fn}
+            parts |= vars(fetcher.backend)
+            culprit = next(
+                filter(None, map(find_unpicklable, parts.values(), parts)), "the dataset"
+            )
+            raise TypeError(
+                f"{culprit} cannot be pickled, so it cannot go to a worker process: {error}.\n"
+                'Pass worker_type="thread", or create it on first use, inside __getitem__.'
+            ) from error
+        blocks.append(memoryview(os.fsencode(os.getcwd())))  # relative paths depend on it
+        if previous is not None and previous.holds(blocks):
+            return previous
+        parcel = Parcel()
+        parcel.pack(blocks)
+        return parcel
+
+    def stop(self) -> None:
+        super().stop()
+        _kill(self._process)
+
+    def _serve(self) -> None:
+        try:
+            super()._serve()
+        finally:
+            self._end_process()
+
+    def _get_ready(self, job: Job) -> None:
+        if self._loaded is job.parcel:
+            return
+        self.busy, self._loaded = Busy(job, time.perf_counter(), starting=True), None
+        if self._process is None:
+            self._start_process()
+        task = job.task
+        setup = Setup(self.number, self.workers, task.seed, task.epoch, os.getcwd(), sys.path)
+        if error := _open(task.position, self._ask(job, setup, job.parcel)).error:
+            raise error
+        self._loaded = job.parcel
+
+    def _fetch(self, job: Job) -> Callable[[], Fetched]:
+        return partial(_open, job.task.position, self._ask(job, job.task))
+
+    def _start_process(self) -> None:
+        # loky starts a fresh Python that, unlike multiprocessing's, does not run the script again.
+        context = get_context("loky")
+        with _starting:
+            self._pipe, theirs = Pipe()
+            with theirs:
+                arguments = (theirs, os.getpid())
+                process = context.Process(target=serve, args=arguments, env=ONE_THREAD, daemon=True)
+                process.start()
+        self._process = process
+        if self.stopped:  # while it was starting, when there was nothing to kill
+            _kill(process)
+
+    def _ask(self, job: Job, request: Any, parcel: Parcel | None = None) -> list[Any]:
+        try:
+            self._pipe.send(request)
+            if parcel is not None:
+                parcel.send(self._pipe, self._process.pid)
+            while not self._pipe.poll(1):
+                if not self._process.is_alive():  # a child of its own may hold the pipe open
+                    raise EOFError
+            return receive(self._pipe, share=False)
+        except BaseException as error:
+            self._process.join(1)  # one that is exiting gets to give its own code
+            died = not self._process.is_alive()
+            code = self._end_process()  # whatever went wrong, the pipe is now out of step
+            if not (died or isinstance(error, EOFError)):
+                raise
+        doing = "starting up to read" if parcel else "reading"
+        raise RuntimeError(
+            f"a worker process {_how_it_ended(code)} while {doing} "
+            f"{job.fetcher.describe(job.task)}. Try num_workers=0 to see a crash for yourself. If "
+            "memory ran out, lower num_workers, prefetch or batch_size."
+        )
+
+    def _end_process(self) -> int | None:
+        process, self._process, self._loaded = self._process, None, None
+        if process is None:
+            return None
+        self._pipe.close()
+        _kill(process)
+        process.join(5)
+        return process.exitcode
+
+
+def _open(position: int, blocks: list[Any]) -> Fetched:
+    outcome = unpack_result(blocks)
+    if not isinstance(outcome, Failure):
+        return outcome or Fetched(position)
+    outcome.error.__cause__ = WorkerTraceback(f"\n{_with_source(outcome.traceback)}")
+    return Fetched(position, has_batch=False, error=outcome.error)
+
+
+def _with_source(traceback: str) -> str:
+    """Fill in the lines that came from notebook cells, whose text only this process has."""
+
+    def add_line(frame: re.Match[str]) -> str:
+        line = linecache.getline(frame[1], int(frame[2])).strip()
+        return f"{frame[0]}    {line}\n" if line else frame[0]
+
+    return re.sub(r'  File "(.*)", line (\d+), in .*\n(?!    )', add_line, traceback)
+
+
+def _kill(process: Any) -> None:
+    """A worker holds nothing that needs saving, and a stuck one would ignore a polite request."""
+    if process is not None and process.is_alive():
+        with suppress(OSError):
+            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def _how_it_ended(code: int | None) -> str:
+    if code is not None and code < 0:
+        return f"was killed by signal {-code} ({signal.strsignal(-code)})"
+    return f"exited with code {code}"

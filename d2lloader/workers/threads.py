@@ -1,0 +1,75 @@
+"""A worker thread, and the jobs that it is given."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from d2lloader.core.fetch import Fetched, Fetcher, Task
+
+
+@dataclass
+class Job:
+    fetcher: Fetcher
+    task: Task
+    parcel: Any  # the fetcher, packed for a process
+    worker: "Worker"
+    # A function that gives the outcome, so that unpacking happens on the consuming thread.
+    result: Future[Callable[[], Fetched]] = field(default_factory=Future)
+    started: float = 0.0
+    ended: float = 0.0
+
+
+class Busy(NamedTuple):
+    job: Job
+    since: float
+    starting: bool = False
+
+
+class Worker:
+    """A thread that does its jobs in order until it is stopped."""
+
+    def __init__(self, number: int, workers: int) -> None:
+        self.number, self.workers, self.stopped = number, workers, False
+        self.busy: Busy | None = None
+        self.jobs: SimpleQueue[Job | None] = SimpleQueue()
+        # A daemon thread, because Python waits for any other kind at exit, even a stuck one.
+        self.thread = threading.Thread(target=self._serve, name="d2lloader", daemon=True)
+        self.thread.start()
+
+    @staticmethod
+    def prepare(fetcher: Fetcher, previous: Any) -> Any:
+        """Whatever this kind of worker needs once an epoch. A thread shares the fetcher itself."""
+        return None
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.jobs.put(None)
+
+    def _serve(self) -> None:
+        while (job := self.jobs.get()) and not self.stopped:
+            if job.result.set_running_or_notify_cancel():
+                self._do(job)
+            del job  # or an idle worker would keep its last batch alive
+
+    def _do(self, job: Job) -> None:
+        try:
+            self._get_ready(job)
+            job.started = time.perf_counter()
+            self.busy = Busy(job, job.started)
+            outcome = self._fetch(job)
+        except BaseException as error:
+            outcome = partial(Fetched, job.task.position, has_batch=False, error=error)
+        job.ended, self.busy = time.perf_counter(), None
+        job.result.set_result(outcome)
+
+    def _get_ready(self, job: Job) -> None:
+        """Start-up work, which does not count towards the timeout."""
+
+    def _fetch(self, job: Job) -> Callable[[], Fetched]:
+        fetched = job.fetcher(job.task, seed_globals=False)
+        return lambda: fetched
