@@ -1,10 +1,17 @@
-"""Catch a caller's mistake early, and report it at the caller's own line."""
+"""Check what a caller passes, and say what to pass instead."""
 
 import operator
-import sys
-import warnings
-from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from d2lloader.arrays import is_array, to_numpy
+
+Indices: TypeAlias = npt.NDArray[np.int64]
+
+NO_INDICES: Indices = np.empty(0, dtype=np.int64)
+MAX_SAMPLES = 1_000_000_000  # in an epoch, whose plan takes 8 bytes or more for each
 
 
 def whole_number(name: str, value: Any, *, minimum: int) -> int:
@@ -22,27 +29,60 @@ def whole_number(name: str, value: Any, *, minimum: int) -> int:
     return operator.index(value)
 
 
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Issue a warning that points at the first line outside this library."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("d2lloader."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+def one_of(name: str, value: str, *choices: str) -> str:
+    """Return `value` if it is among the choices for the argument called `name`.
+
+    >>> one_of("on_error", "ignore", "raise", "skip")
+    Traceback (most recent call last):
+    ValueError: on_error is 'ignore'. Pass "raise" or "skip".
+    """
+    if value not in choices:
+        quoted = [f'"{choice}"' for choice in choices]
+        raise ValueError(f"{name} is {value!r}. Pass {', '.join(quoted[:-1])} or {quoted[-1]}.")
+    return value
 
 
-def translate(options: dict[str, Any], theirs: str, **ours: Any) -> None:
-    """Put a framework's argument into our `options`, unless they already say something else."""
-    for name, value in ours.items():
-        if options.get(name) not in (None, "auto", value):
-            raise ValueError(f"{theirs} contradicts {name}={options[name]!r}. Pass only one.")
-        options[name] = value
+def checked_seed(seed: int | None) -> int | None:
+    return None if seed is None else whole_number("seed", seed, minimum=0)
 
 
-def extra(module: str, name: str) -> Any:
-    """Import an optional library, or say which extra brings it."""
+def as_indices(values: Any) -> Indices:
+    """Copy whole numbers into an index array. Anything else is refused, never rounded."""
+    if type(values) is range:
+        return np.arange(values.start, values.stop, values.step, dtype=np.int64)
+    array = to_numpy(values if is_array(values) else list(values))
+    if array.dtype == bool:
+        raise TypeError("the indices are True and False. Turn a mask into np.flatnonzero(mask).")
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(
+            f"indices must be a flat list of whole numbers, not {array.dtype} values of shape "
+            f"{array.shape}. Pass positions in the dataset, such as [0, 5, 7]."
+        )
+    return array.astype(np.int64)
+
+
+def claimed_length(thing: Any) -> int | None:
+    """`len(thing)`, or None if it has none. Wrappers often have a `__len__` that only fails."""
     try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        package = module.partition(".")[0]
-        message = f'this needs {package}, which is the "{name}" extra: run pip install {package}'
-        raise ModuleNotFoundError(message, name=package) from error
+        return len(thing)
+    except (TypeError, NotImplementedError):
+        return None
+
+
+def checked_length(samples: int) -> int:
+    if samples > MAX_SAMPLES:
+        raise ValueError(
+            f"an epoch of {samples:,} samples is over the limit of {MAX_SAMPLES:,}. Give a shorter "
+            "__len__ and run more epochs, or make the dataset a stream, with only __iter__."
+        )
+    return samples
+
+
+def single_index(index: Any) -> int:
+    try:
+        return operator.index(index)
+    except TypeError:
+        raise TypeError(
+            f"this dataset is read one sample at a time, not with a {type(index).__name__}. "
+            "For several samples, use .take(count), .subset(indices) or a DataLoader."
+        ) from None

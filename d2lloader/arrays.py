@@ -50,7 +50,7 @@ def take_rows(array: Array, indices: np.ndarray) -> Array:
     """Copy the given rows into a new array of the same kind: one gather."""
     # `take` is the faster, but it first copies the whole of an array that is not contiguous.
     if isinstance(array, np.ndarray) and array.flags.c_contiguous:
-        return to_numpy(array).take(indices, axis=0)
+        return np.asarray(array).take(indices, axis=0)
     if is_mxnet(array) and (indices.max() >= len(array) or indices.min() < -len(array)):
         raise IndexError(f"an index is out of bounds for {len(array)} rows")  # MXNet may not check
     return array[indices]

@@ -2,7 +2,7 @@
 
 from d2lloader import transforms
 from d2lloader.core.collators import Append, Pad, Stack, Tuple
-from d2lloader.datasets.base import Dataset
+from d2lloader.datasets.base import ArrayDataset, Dataset
 from d2lloader.datasets.concat import ConcatDataset
 from d2lloader.datasets.formats.hdf5 import HDF5Dataset
 from d2lloader.datasets.formats.packed import PackedDataset
@@ -18,7 +18,6 @@ from d2lloader.datasets.images.class_uniform import ClassUniform
 from d2lloader.datasets.images.decode import read_image
 from d2lloader.datasets.images.folders import ImageFolderDataset, PairedImageDataset
 from d2lloader.datasets.images.segmentation import SegmentationDataset
-from d2lloader.datasets.in_memory import ArrayDataset
 from d2lloader.datasets.named.cifar import CIFAR10, CIFAR100
 from d2lloader.datasets.named.digits import MNIST, SVHN
 from d2lloader.datasets.named.fashion_mnist import FashionMNIST, get_fashion_mnist_labels

@@ -1,1 +1,1 @@
-"""Fetch and run: what is in each batch, and who reads it."""
+"""The loader, in four steps: plan, fetch, run and deliver. Start reading at `loader.py`."""

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arrays import is_namedtuple, is_number, like, to_numpy
+from d2lloader.arrays import copy_arrays, is_namedtuple, is_number, like, to_numpy
 from d2lloader.core.backend import Backend
 from d2lloader.core.collate import collate
+from d2lloader.core.errors import name_error, name_samples
+from d2lloader.core.pipeline import built_in, is_foreign
 
 
 class Collator:
@@ -22,6 +24,7 @@ class Collator:
         raise NotImplementedError
 
 
+@built_in
 class Stack(Collator):
     """Stack samples of one shape, as a loader does by default."""
 
@@ -29,6 +32,7 @@ class Stack(Collator):
         return collate(samples, keys, backend)
 
 
+@built_in
 class Pad(Collator):
     """Lengthen arrays with `pad_val` at the end of `axis`, or of several axes, and stack them.
 
@@ -94,6 +98,7 @@ class Pad(Collator):
         return backend.tuples([batch, lengths]) if self.ret_length else batch
 
 
+@built_in
 class Append(Collator):
     """Keep the samples apart, in a list. With `expand`, each gains an axis of length 1."""
 
@@ -105,6 +110,7 @@ class Append(Collator):
         return [np.expand_dims(a, self.batch_axis) for a in arrays] if self.expand else arrays
 
 
+@built_in
 class Tuple(Collator):
     """Collate each field of a tuple with its own function: `Tuple(Stack(), Pad(pad_val=-1))`."""
 
@@ -135,3 +141,22 @@ class Tuple(Collator):
 def is_collator(function: Any) -> bool:
     """Whether it is one of ours, and not a subclass that has its own `__call__`."""
     return isinstance(function, Collator) and type(function).__call__ is Collator.__call__
+
+
+def join(
+    samples: Sequence[Any], keys: list[Any], collate_fn: Any, backend: Backend, *, batched: bool
+) -> Any:
+    """Make a batch as the loader's `collate_fn` says. It shares no memory with the dataset."""
+    if collate_fn is None:
+        if batched:
+            return collate(samples, keys, backend)
+        return copy_arrays(samples[0], tuples=backend.tuples)
+    if batched and is_collator(collate_fn):
+        batch = collate_fn._collate(samples, keys, backend)
+        return copy_arrays(batch) if is_foreign(collate_fn) else batch
+    try:
+        batch = collate_fn(samples if batched else samples[0])
+    except Exception as error:
+        name_error(error, f"while collating {name_samples(keys)}")
+        raise
+    return copy_arrays(batch)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from d2lloader.datasets.base import Transformed
+from d2lloader.core.pipeline import pipeline_of
 
 
 def name_samples(keys: Sequence[Any]) -> str:
@@ -19,33 +19,30 @@ def name_samples(keys: Sequence[Any]) -> str:
     return f"sample{'s' if len(keys) > 1 else ''} {names}{more}"
 
 
+def name_with_file(dataset: Any, key: Any, error: Exception) -> str:
+    """The sample, and the file behind it unless the error names that already."""
+    file = file_of(dataset, key)
+    if file is None or file in str(error):
+        return name_samples([key])
+    return f"{name_samples([key])} ({file})"
+
+
 def file_of(dataset: Any, key: Any) -> str | None:
-    """The file behind a sample, if the dataset lists (path, label) as torchvision's do."""
+    """The file behind a sample, if the source lists (path, label) as torchvision's do."""
     with suppress(Exception):  # this is only a courtesy, and must not hide the real error
+        pipeline = pipeline_of(dataset)
+        source, row = pipeline.source, key if pipeline.rows is None else pipeline.rows[key]
         for name in "samples", "items":
-            if isinstance(listing := getattr(dataset, name, None), list):
-                return os.fspath(listing[key][0])
-        if (inner := getattr(dataset, "dataset", None)) is not None:  # a view, ours or torch's
-            if hasattr(dataset, "indices"):
-                return file_of(inner, dataset.indices[key])
-            return file_of(inner, key) if isinstance(dataset, Transformed) else None
+            if isinstance(listing := getattr(source, name, None), list):
+                return os.fspath(listing[row][0])
+        return file_of(source.dataset, source.indices[row])  # torch's Subset
     return None
 
 
-def naming(function: Callable[..., Any], *arguments: Any, where: Callable[[], str]) -> Any:
-    """Call `function`, and if it fails make the error say `where()`."""
-    try:
-        return function(*arguments)
-    except StopIteration as error:  # left alone, it could pass for the end of the epoch
-        raise RuntimeError(f"StopIteration {where()}") from error
-    except Exception as error:
-        place, _, file = where().partition(" (")
-        explain(error, place if file[:-1] in str(error) else where())  # no need to name it twice
-        raise
-
-
-def explain(error: BaseException, where: str) -> None:
+def name_error(error: Exception, where: str) -> None:
     """Put `where` at the start of the error's message, or failing that in a note beneath it."""
+    if isinstance(error, StopIteration):  # left alone, it could pass for the end of the epoch
+        raise RuntimeError(f"StopIteration {where}") from error
     if isinstance(error, OSError) and error.strerror:  # its message is built from this field
         error.strerror = f"{where}: {error.strerror}"
         error.args = (error.errno, error.strerror)
@@ -53,3 +50,17 @@ def explain(error: BaseException, where: str) -> None:
         error.args = (": ".join([where, *map(str, error.args)]),)
     if where not in str(error):
         vars(error).setdefault("__notes__", []).append(where)
+
+
+def blame_one_sample(
+    batch_error: Exception, keys: list[Any], read_sample: Callable[[Any], Any]
+) -> None:
+    """A batch's one call has failed. If a sample fails in the same way by itself, raise that."""
+    for key in keys:
+        try:
+            read_sample(key)
+        except Exception as error:
+            if type(error) is type(batch_error):
+                raise error from error.__cause__
+            break
+    name_error(batch_error, f"while reading {name_samples(keys)}")

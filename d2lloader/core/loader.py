@@ -1,30 +1,33 @@
 """The DataLoader: plan, fetch, run and deliver, joined together. Lesson 4 builds a small one."""
 
-import weakref
+import copy
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from functools import partial
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from d2lloader.arguments import warn
+from d2lloader.arguments import checked_seed, claimed_length, one_of, whole_number
 from d2lloader.core.backend import Backend
 from d2lloader.core.collators import is_collator
-from d2lloader.core.delivery import Delivery
-from d2lloader.core.epoch import Epoch
-from d2lloader.core.fetch import Fetched, Skipped, runs_foreign_code
-from d2lloader.core.sources import Options, Streamed, source_for
-from d2lloader.core.state import Place, Progress
-from d2lloader.core.streams import END
-from d2lloader.randomness import checked_seed
-from d2lloader.samplers.foreign import claimed_length
-from d2lloader.samplers.ranks import choose_share, process_group, warn_if_seeds_differ
-from d2lloader.transforms.deferred import defer
+from d2lloader.core.epoch import Cursor, Epoch, Pass, Place, T_co
+from d2lloader.core.fetch import Fetcher
+from d2lloader.core.pipeline import is_foreign
+from d2lloader.core.plan import Options, Planner, is_stream
+from d2lloader.core.result import Result, Skipped
+from d2lloader.core.sampled import SamplerPlanner
+from d2lloader.core.skipping import SkippingFetcher, record_skipped
+from d2lloader.core.state import check_same_plan, load_state, save_state
+from d2lloader.core.streams import StreamFetcher, StreamPlanner
+from d2lloader.global_generators import warn_unless_on_main_thread
+from d2lloader.notices import warn
+from d2lloader.samplers.ranks import choose_shard, warn_if_seeds_differ, warn_if_there_are_ranks
 from d2lloader.workers.pool import Pool
 
-Loader = TypeVar("Loader", bound="DataLoader")
+Loader = TypeVar("Loader", bound="DataLoader[Any]")
 
 
-class DataLoader:
+class DataLoader(Generic[T_co]):
     """Yield a dataset's samples in batches. Each `iter()`, or `for` loop, is a new epoch.
 
     Args:
@@ -53,7 +56,6 @@ class DataLoader:
     """
 
     _backend = Backend()
-    _delivery = Delivery()
     _keeps_workers = True
 
     def __init__(
@@ -80,119 +82,109 @@ class DataLoader:
     ) -> None:
         if collate_fn is not None and not callable(collate_fn):
             raise TypeError(f"collate_fn is {collate_fn!r}. Pass a function of a list of samples.")
-        if on_error not in ("raise", "skip"):
-            raise ValueError(f'on_error is {on_error!r}. Pass "raise" or "skip".')
-        share = choose_share(rank, world_size, distributed, even=even_shards)
-        skips = on_error == "skip"
-        self._options = Options(
-            batch_size, shuffle, sampler, batch_sampler, last_batch, shuffle_buffer, share, skips
+        skips, shard = one_of("on_error", on_error, "raise", "skip") == "skip", None
+        if distributed or rank is not None or world_size is not None:
+            shard = choose_shard(rank, world_size, distributed, even=even_shards)
+        options = Options(
+            batch_size, shuffle, sampler, batch_sampler, last_batch, shuffle_buffer, shard, skips
         )
-        self._dataset, self.collate_fn = dataset, collate_fn
-        self._source = source_for(dataset, self._options)
-        self._pool = self._new_pool(num_workers, worker_type, prefetch, timeout)
-        self._progress = Progress()
-        self._latest: weakref.ref[Epoch] | None = None
-        self._may_lack_shards = distributed is None and self._source.share is None
+        self._planner, self.collate_fn = _planner_for(dataset, options), collate_fn
+        self._hire_workers(num_workers, worker_type, prefetch, timeout)
+        self._cursor = Cursor(Place(epoch=0))
+        self._may_lack_shards = distributed is None and self._planner.shard is None
         self.skipped: list[Skipped] = []
         if (seed := checked_seed(seed)) is None:
-            seed = 0 if share else self._backend.draw_seed()
+            seed = 0 if shard else self._backend.draw_seed()
         self.seed = seed
-        if share and (
-            shuffle or shuffle_buffer or sampler is not None or batch_sampler is not None
-        ):
-            warn_if_seeds_differ(share, seed, claimed_length(dataset))
+        is_sampled = sampler is not None or batch_sampler is not None
+        if shard and (shuffle or shuffle_buffer or is_sampled):
+            warn_if_seeds_differ(shard, seed, claimed_length(dataset))
 
     # Read-only, because assigning to these could not change a plan that is already set up.
-    dataset = property(lambda self: self._dataset)
-    batch_size = property(lambda self: self._source.batch_size)
-    sampler = property(lambda self: self._source.sampler)
-    batch_sampler = property(lambda self: self._source.batch_sampler if self._batched else None)
-    _batched = property(lambda self: self._options.batch_size is not None)
-    num_workers = property(lambda self: self._pool.size)
-    worker_type = property(lambda self: self._pool.kind)
-    device = property(lambda self: self._delivery.device)
+    dataset = property(lambda self: self._planner.dataset)
+    sampler = property(lambda self: self._planner.sampler)
+    batch_sampler = property(lambda self: self._planner.batch_sampler if self._batched else None)
+    _batched = property(lambda self: self._planner.options.batch_size is not None)
+    num_workers = property(lambda self: self._pool.size if self._pool else 0)
+    worker_type = property(lambda self: self._worker_type)
+    device = property(lambda self: self._backend.device)
 
-    def _new_pool(self, size: int, kind: str, prefetch: int | None, timeout: float | None) -> Pool:
-        if kind == "auto":
-            ours = not runs_foreign_code(self.dataset, self.collate_fn)
-            # A generator cannot be pickled, so only a thread can read it.
-            kind = "thread" if ours or isinstance(self.dataset, Iterator) else "process"
-        pool = Pool(size, kind, prefetch, timeout)
-        if isinstance(self._source, Streamed) and pool.size > 1:
+    @property
+    def batch_size(self) -> int | None:
+        options = self._planner.options
+        return options.batch_size if options.batch_sampler is None else None
+
+    def _hire_workers(
+        self, count: int, kind: str, prefetch: int | None, timeout: float | None
+    ) -> None:
+        if whole_number("num_workers", count, minimum=0) > 1 and is_stream(self.dataset):
             warn("a stream has one reader, so only one worker is used. Pass num_workers=1.")
-            pool.size = 1
-        return pool
+            count = 1
+        if one_of("worker_type", kind, "auto", "thread", "process") == "auto":
+            # A generator cannot be pickled, so only a thread can read it.
+            is_ours = not (is_foreign(self.dataset) or is_foreign(self.collate_fn))
+            kind = "thread" if is_ours or isinstance(self.dataset, Iterator) else "process"
+        if prefetch and not count:
+            raise ValueError("prefetch needs a worker to fetch ahead. Pass num_workers=1 or more.")
+        if timeout is not None and not timeout > 0:
+            raise ValueError(f"timeout is {timeout!r}. Pass a number of seconds above 0, or None.")
+        self._worker_type, self._timeout = kind, timeout
+        self._pool = Pool(count, kind, prefetch, timeout) if count else None
 
-    def __iter__(self) -> Epoch:
-        self._warn_if_every_rank_gets_everything()
+    def __iter__(self) -> Epoch[T_co]:
+        if self._may_lack_shards and "torch.distributed" in sys.modules:
+            self._may_lack_shards = not warn_if_there_are_ranks()
         start = self._coming()
-        plan = self._source.plan(self.seed, start.epoch)
-        place = self._progress.begin(plan)
-        if self._source.share is None:
-            self._progress.count_epoch(start)
+        plan = self._planner.plan(self.seed, start)
+        if plan is not None and start.checksum is not None:
+            check_same_plan(start, plan)
+        current = self._cursor.begin(plan)
+        # A sharded loader waits for the second batch to be asked for. If a peek on one rank used
+        # up an epoch, the ranks' orders would differ from then on.
+        if self._planner.shard is None:
+            self._cursor.use_up(current)
+        results = self._cursor.follow(current, self._results(self.seed, current))
+        return Epoch(current, results, partial(self._count, start, plan))
 
-        def length() -> int:
-            total = self._source.count(start.epoch) if plan is None else len(plan)
-            return max(0, total - start.position)
-
-        epoch = Epoch(self._counted(self._outcomes(self.seed, place), start, place), length)
-        self._latest = weakref.ref(epoch)  # weak, so that leaving a loop early ends its epoch
-        return epoch
-
-    def _outcomes(self, seed: int, place: Place) -> Generator[Fetched, None, None]:
+    def _results(self, seed: int, current: Pass) -> Generator[Result, None, None]:
         """Fetch, run and deliver."""
-        dataset, deferred = self.dataset, None
-        batched, converts = self._batched, self.collate_fn is None or is_collator(self.collate_fn)
-        if self._delivery.remote and batched and self.collate_fn is None:
-            dataset, deferred = defer(dataset)
-        backend = self._backend.snapshot()
-        fetcher, tasks = self._source.work(
-            seed, place, dataset, self.collate_fn, backend, batched, self._options.skips, self._rank
-        )
+        fetcher, tasks, backend = self._fetcher(), self._planner.tasks(seed, current), self._backend
+        if self._pool is None and fetcher.is_foreign:
+            warn_unless_on_main_thread()
+        results = self._pool.map(fetcher, tasks) if self._pool else map(fetcher, tasks)
+        results = takewhile(lambda result: result.error or not result.ends_epoch, results)
+        converts, result = self.collate_fn is None or is_collator(self.collate_fn), None
         try:
-            with closing(self._pool.run(fetcher, tasks)) as outcomes:
-                until_end = takewhile(lambda fetched: fetched.position != END, outcomes)
-                yield from self._delivery(until_end, backend, converts, deferred)
+            for result in backend.deliver(results, converts=converts):
+                if result.has_batch and fetcher.for_device:
+                    result.batch = fetcher.finish_on_device(result.batch, backend)
+                if result.skipped:
+                    record_skipped(result, self.skipped)
+                yield result
         finally:
             if not self._keeps_workers:
                 self.close()
+        shard = self._planner.shard
+        if result is None and not current.position and (shard is None or shard.even):
+            warn(f"epoch {current.start.epoch} has no batches: {self._planner.why_empty()}")
 
-    def _counted(
-        self, outcomes: Generator[Fetched, None, None], start: Place, place: Place
-    ) -> Generator[Fetched, None, None]:
-        """Keep `place` at the batches handed over, which is behind those that were fetched."""
-        with closing(outcomes):
-            for fetched in outcomes:
-                if fetched.error is not None:  # not counted, so that a resumed run tries it again
-                    yield fetched
-                    continue
-                place.position = max(place.position, fetched.position + 1)
-                for skipped in fetched.skipped:
-                    self._record(skipped)
-                if fetched.has_batch:
-                    yield fetched
-                    # Not before: if a peek on one rank used up an epoch, the ranks' orders would
-                    # differ from then on, and some samples would reach none of them.
-                    self._progress.count_epoch(start)
-        share = self._source.share
-        if not place.position and isinstance(self._source, Streamed) and (not share or share.even):
-            warn(f"epoch {place.epoch} has no batches: the stream gave too few samples.")
-        self._progress.count_epoch(start)
-        place.epoch, place.position, place.plan, place.checksum = place.epoch + 1, 0, None, None
-
-    def _record(self, skipped: Skipped) -> None:
-        self.skipped.append(skipped)
-        count = len(self.skipped)
-        if count <= 10 or count.bit_count() == 1:  # and then at 16, 32, 64: a flood would hide it
-            warn(f"skipped a sample ({count} so far, listed in loader.skipped). {skipped.error}")
+    def _fetcher(self) -> Fetcher:
+        backend, options, shard = self._backend, self._planner.options, self._planner.shard
+        arguments = self.dataset, self.collate_fn, backend.for_workers(), self._batched
+        rank = int(shard.rank) if shard else 0
+        if is_stream(self.dataset):
+            return StreamFetcher(*arguments, rank, backend.is_remote, options)
+        return (SkippingFetcher if options.skips else Fetcher)(*arguments, rank, backend.is_remote)
 
     def __len__(self) -> int:
         """The number of batches in the running epoch or, between epochs, in the next."""
-        epoch = self._latest() if self._latest else None
-        if epoch is not None and epoch.running:
-            return len(epoch)
-        coming = self._coming()
-        return max(0, self._source.count(coming.epoch) - coming.position)
+        current = self._cursor.training_pass()
+        if current is not None and current.is_open:
+            return self._count(current.start, current.plan)
+        return self._count(self._coming(), None)
+
+    def _count(self, start: Place, plan: Any) -> int:
+        return max(0, (self._planner.count(start) if plan is None else len(plan)) - start.position)
 
     @property
     def epoch(self) -> int:
@@ -202,55 +194,28 @@ class DataLoader:
     def set_epoch(self, epoch: int) -> None:
         """Make the next pass epoch number `epoch`, and go on from there."""
         self._coming()
-        self._progress.set_epoch(epoch)
+        self._cursor.set_epoch(whole_number("epoch", epoch, minimum=0))
 
     def _coming(self) -> Place:
-        if (requested := self._source.requested_epoch()) is not None:
-            self._progress.set_epoch(requested)
-        return self._progress.coming
+        """Where the next pass starts, once any `set_epoch` on our samplers has been heard."""
+        if (requested := self._planner.requested_epoch()) is not None:
+            self._cursor.set_epoch(requested)
+        return self._cursor.coming
 
     def state_dict(self) -> dict[str, Any]:
         """Where the loader has got to, as plain JSON. It counts the batches that you were given."""
         self._coming()
-        state = self._progress.state(self.seed, self._rank, self._settings())
-        return {**state, "carried": self._source.carried(state["epoch"])}
+        return save_state(self._cursor, self.seed, self._planner)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Make the next pass yield the rest of the saved epoch. The workers may differ."""
         self._coming()
-        self._progress.load(state, self._rank, self._settings())
-        self._source.restore_carried(state["epoch"], state["carried"])
-        self.seed, self._latest = state["seed"], None
-
-    def _settings(self) -> dict[str, Any]:
-        """What a state must agree on for its position to mean the same batches."""
-        options, share = self._options, self._source.share
-        grouping = options if options.batch_sampler is None else options.batch_sampler
-        return {
-            "length": claimed_length(self.dataset),
-            "batch_size": _plain(getattr(grouping, "batch_size", None)),
-            "last_batch": getattr(grouping, "last_batch", None),
-            "shuffle": bool(options.shuffle or options.shuffle_buffer),
-            "shuffle_buffer": _plain(options.shuffle_buffer),
-            "world_size": int(share.world_size) if share else 1,
-            "even_shards": bool(share.even) if share and share.world_size > 1 else True,
-        }
-
-    @property
-    def _rank(self) -> int:
-        return int(self._source.share.rank) if self._source.share else 0
-
-    def _warn_if_every_rank_gets_everything(self) -> None:
-        if self._may_lack_shards and (group := process_group()) and group[1] > 1:
-            self._may_lack_shards = False
-            warn(
-                f"there are {group[1]} ranks, and this loader gives each of them every sample. "
-                "Pass distributed=True to shard it, or distributed=False if that is what you want."
-            )
+        self._cursor, self.seed = Cursor(load_state(state, self._planner)), state["seed"]
 
     def close(self) -> None:
         """Stop the workers now, and not when the loader is dropped. A later epoch restarts them."""
-        self._pool.close()
+        if self._pool is not None:
+            self._pool.close()
 
     def __enter__(self: Loader) -> Loader:
         return self
@@ -258,9 +223,26 @@ class DataLoader:
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_latest": None}
+    def _variant(
+        self: Loader, workers: tuple[int, str] | None = None, batches: Any = None
+    ) -> Loader:
+        """For the diagnostics: a copy that can be read without moving this loader."""
+        variant = copy.copy(self)
+        variant._cursor, variant.skipped = Cursor(self._coming()), []
+        if workers is not None:
+            variant._hire_workers(*workers, None, self._timeout)
+            variant._keeps_workers |= batches is None  # `tune` times the start-up apart
+        if batches is not None:
+            options = Options(1, batch_sampler=batches, skips=self._planner.options.skips)
+            variant._planner = SamplerPlanner(self.dataset, options)
+            variant._cursor, variant._may_lack_shards = Cursor(Place(epoch=0)), False
+        return variant
 
 
-def _plain(number: Any) -> int | None:
-    return int(number) if hasattr(number, "__index__") else None
+def _planner_for(dataset: Any, options: Options) -> Planner | StreamPlanner:
+    options.check()
+    if is_stream(dataset):
+        return StreamPlanner(dataset, options)
+    if options.sampler is None and options.batch_sampler is None:
+        return Planner(dataset, options)
+    return SamplerPlanner(dataset, options)

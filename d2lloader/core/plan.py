@@ -1,128 +1,100 @@
-"""Turn a loader's options into a plan for each epoch."""
+"""Plan: which indices form each batch? Every option comes down to one batch sampler."""
 
-from collections.abc import Iterator, Sized
-from typing import Any
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, NamedTuple
 
-from d2lloader.arrays import is_array, to_numpy
-from d2lloader.samplers.basic import (
-    EpochCounter,
-    RandomSampler,
-    SequentialSampler,
-    is_replayable,
-)
-from d2lloader.samplers.batches import BatchSampler, Plan, Plans, count_of, plan_of
-from d2lloader.samplers.distributed import ShardedBatches, ShardedSamples, share_of
-from d2lloader.samplers.foreign import claimed_length
-from d2lloader.samplers.ranks import Share
+from d2lloader.arguments import NO_INDICES, Indices, claimed_length, one_of, whole_number
+from d2lloader.arrays import is_array
+from d2lloader.core.epoch import Pass, Place
+from d2lloader.core.fetch import Task
+from d2lloader.core.skipping import choose_spares
+from d2lloader.samplers.basic import RandomSampler, SequentialSampler
+from d2lloader.samplers.batches import POLICIES, BatchSampler, Plan
+from d2lloader.samplers.distributed import ShardedSamples
+from d2lloader.samplers.ranks import Shard
+
+
+class Options(NamedTuple):
+    """The loader's arguments that decide which samples are in which batch."""
+
+    batch_size: int | None
+    shuffle: bool = False
+    sampler: Any = None
+    batch_sampler: Any = None
+    last_batch: str = "keep"
+    shuffle_buffer: int | None = None
+    shard: Shard | None = None
+    skips: bool = False
+
+    def check(self) -> None:
+        one_of("last_batch", self.last_batch, *POLICIES)
+        if self.shuffle not in (True, False):
+            raise TypeError(f"shuffle is {self.shuffle!r}. Pass True or False.")
+        if self.batch_size is not None:
+            whole_number("batch_size", self.batch_size, minimum=1)
+        elif self.last_batch != "keep":
+            raise ValueError("batch_size=None makes no batches to drop. Leave out the policy.")
+
+
+def is_stream(dataset: Any) -> bool:
+    """Whether a dataset can only be read from its start to its end, so that it has no plan."""
+    # torch's IterableDataset inherits a __getitem__ that only raises.
+    if any(base.__name__ == "IterableDataset" for base in type(dataset).__mro__):
+        return True
+    is_indexed = hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
+    return isinstance(dataset, Iterable) and not is_indexed
 
 
 class Planner:
-    """Holds the one batch sampler that all of a loader's options come down to."""
+    """Plans a dataset in order, or shuffled. `core/sampled.py` plans with a caller's sampler."""
 
-    def __init__(
-        self,
-        dataset: Any,
-        batch_size: int | None,
-        shuffle: bool,
-        sampler: Any,
-        batch_sampler: Any,
-        last_batch: str,
-        share: Share | None,
-    ) -> None:
-        chosen = batch_sampler if sampler is None else sampler
-        _check_dataset(dataset, needs_length=chosen is None)
-        _check_sampler(chosen, share)
-        if isinstance(sampler, Plans) and batch_size is not None:
-            raise TypeError("this sampler yields whole batches. Pass it as batch_sampler=.")
-        if sampler is not None and shuffle:
-            raise ValueError(
-                "sampler and shuffle=True both choose the order. Leave out shuffle, and use a "
-                "sampler that shuffles, such as SubsetRandomSampler."
-            )
-        if batch_sampler is not None and (
-            batch_size != 1 or shuffle or sampler is not None or last_batch != "keep"
-        ):
-            raise ValueError(
-                "batch_sampler already chooses every batch. Leave out batch_size, shuffle, "
-                "sampler and the last-batch policy."
-            )
-        self._dataset, self._follows_dataset = dataset, chosen is None
-        if chosen is None:
-            sampler = RandomSampler(dataset) if shuffle else SequentialSampler(dataset)
-        elif batch_size is None and not is_replayable(sampler):
-            batch_sampler = _Singles(sampler)
+    ranks_share_a_plan = False
 
-        if batch_sampler is not None:
-            batch_sampler = ShardedBatches(batch_sampler, share) if share else batch_sampler
-        elif share:
-            batch_sampler = ShardedSamples(sampler, batch_size or 1, last_batch, share)
-        else:
-            batch_sampler = BatchSampler(sampler, batch_size or 1, last_batch)
-        self.sampler, self.batch_sampler = sampler, batch_sampler
-        self.batch_size = None if sampler is None else batch_size
-        self.share = share_of(batch_sampler)
-        for each in self.samplers():
-            if hasattr(each, "_check_length"):  # it was made from one value for each sample
-                each._check_length(claimed_length(dataset))
+    def __init__(self, dataset: Any, options: Options) -> None:
+        if options.shuffle_buffer is not None:
+            raise ValueError("shuffle_buffer is for streams. For this dataset, pass shuffle=True.")
+        _check_dataset(dataset, options.sampler is None and options.batch_sampler is None)
+        self.dataset, self.options, self.shard = dataset, options, options.shard
+        self.sampler, self.batch_sampler = self._choose_samplers()
 
-    def plan(self, seed: int, epoch: int) -> Plan:
-        self._notice_new_length()
-        return plan_of(self.batch_sampler, seed, epoch)
+    def _choose_samplers(self) -> tuple[Any, Any]:
+        sampler = (RandomSampler if self.options.shuffle else SequentialSampler)(self.dataset)
+        return sampler, self._in_batches(sampler)
 
-    def count(self, epoch: int) -> int:
-        self._notice_new_length()
-        return count_of(self.batch_sampler, epoch)
+    def _in_batches(self, sampler: Any) -> BatchSampler:
+        size, policy = self.options.batch_size or 1, self.options.last_batch
+        if self.shard is None:
+            return BatchSampler(sampler, size, policy)
+        return ShardedSamples(sampler, size, policy, self.shard)
 
-    def _notice_new_length(self) -> None:
-        if self._follows_dataset:
-            self.sampler._length = len(self._dataset)
+    def plan(self, seed: int, place: Place) -> Plan:
+        return self.batch_sampler._plan(seed, place.epoch, self._carried(place))
 
-    def samplers(self) -> Iterator[Any]:
-        """The batch sampler, the sampler inside that, and so on."""
-        sampler = self.batch_sampler
-        while sampler is not None:
-            yield sampler
-            sampler = getattr(sampler, "sampler", None)
+    def count(self, place: Place) -> int:
+        return self.batch_sampler._count(place.epoch, self._carried(place))
+
+    def _carried(self, place: Place) -> Indices | None:
+        """What rolled over from the epoch before, less any samples that are no longer there."""
+        return None if place.carried is None else place.carried[place.carried < len(self.dataset)]
+
+    def tasks(self, seed: int, current: Pass) -> Iterator[Task]:
+        plan, spares = current.plan, NO_INDICES
+        assert plan is not None
+        if self.options.skips and self.shard is not None and self.shard.even:
+            spares = choose_spares(plan.order)
+        for position in range(current.start.position, len(plan)):
+            yield Task(seed, current.start.epoch, position, plan.batch(position), spares)
 
     def requested_epoch(self) -> int | None:
         """The epoch that `set_epoch` on one of our samplers has asked for since the last call."""
-        epoch = None
-        for sampler in self.samplers():
-            if isinstance(sampler, EpochCounter) and sampler._requested is not None:
-                epoch, sampler._requested = sampler._requested, None
-        return epoch
+        requests = [self.sampler._take_request(), self.batch_sampler._take_request()]
+        return next((epoch for epoch in requests if epoch is not None), None)
 
     def why_empty(self) -> str:
-        if isinstance([*self.samplers()][-1], Sized):
-            return 'there are too few samples. Use a smaller batch size, or last_batch="keep".'
-        return "the sampler gave too little. A generator is empty after one pass; pass a list."
+        return 'there are too few samples. Use a smaller batch size, or last_batch="keep".'
 
 
-class _Singles:
-    """With `batch_size=None` each of a sampler's items is one key, even if it is a list."""
-
-    def __init__(self, sampler: Any) -> None:
-        self.sampler = sampler
-
-    def __len__(self) -> int:
-        return len(self.sampler)
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        return ([to_numpy(key).tolist() if is_array(key) else key] for key in self.sampler)
-
-
-def _check_sampler(sampler: Any, share: Share | None) -> None:
-    if share and share_of(sampler):
-        raise ValueError(
-            "the sampler already takes one rank's share, and sharding it again would lose samples. "
-            "Leave out rank, world_size and distributed."
-        )
-    may_be_empty = isinstance(sampler, Plans) or share_of(sampler)
-    if not may_be_empty and claimed_length(sampler) == 0:
-        raise ValueError("the sampler is empty. Check the filter or split that made it.")
-
-
-def _check_dataset(dataset: Any, *, needs_length: bool) -> None:
+def _check_dataset(dataset: Any, needs_length: bool) -> None:
     if not hasattr(dataset, "__getitem__") or (needs_length and not isinstance(dataset, Sized)):
         raise TypeError(
             f"this {type(dataset).__name__} is not a dataset. Pass something with __len__ and "

@@ -1,93 +1,162 @@
-"""Where a loader has got to, and the few numbers that let another go on from there (lesson 13)."""
+"""Save a loader's place as a few plain numbers, and let another go on from there (lesson 13)."""
 
+import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from d2lloader.arguments import whole_number
+import numpy as np
+
+from d2lloader.arguments import claimed_length
+from d2lloader.core.epoch import Cursor, Place
 from d2lloader.samplers.batches import Plan
+from d2lloader.samplers.foreign import as_keys
 
-STATE_FORMAT = 1
+NEWEST_FORMAT = 2
+REMEDY = "Pass what a d2lloader DataLoader's state_dict() returned."
 
-
-@dataclass
-class Place:
-    """An epoch, and how many of its batches have been delivered."""
-
-    epoch: int
-    position: int = 0
-    plan: Plan | None = None  # once the epoch has begun
-    checksum: int | None = None  # of that plan, in a place that was loaded
+_checksums: WeakKeyDictionary[Plan, int] = WeakKeyDictionary()  # some loops save at every step
 
 
-class Progress:
-    """Two places, because leaving a loop early ends its epoch but can still be resumed from."""
-
-    def __init__(self) -> None:
-        self.coming = Place(0)  # where the next pass starts
-        self.reached = self.coming  # where the latest one is, which a saved state holds
-
-    def set_epoch(self, epoch: int) -> None:
-        # Loops often call this before every epoch, and that must not undo a resume.
-        if whole_number("epoch", epoch, minimum=0) != self.coming.epoch:
-            self.coming = Place(int(epoch))
-        self.reached = self.coming
-
-    def begin(self, plan: Plan | None) -> Place:
-        if plan is not None and self.coming.checksum not in (None, plan.checksum):
-            raise ValueError(
-                f"epoch {self.coming.epoch} has another order than when the state was saved, so "
-                "resuming would repeat some samples and miss others. Make the sampler as it was "
-                "then, with the same seed and epoch; or start the next epoch with set_epoch."
-            )
-        self.reached = replace(self.coming, plan=plan)
-        return self.reached
-
-    def count_epoch(self, began_at: Place) -> None:
-        """Move on to the next epoch, unless the caller has already chosen another."""
-        if self.coming is began_at:
-            self.coming = Place(began_at.epoch + 1)
-
-    def state(self, seed: int, rank: int, settings: dict[str, Any]) -> dict[str, Any]:
-        place = self.reached
-        checksum = place.checksum if place.plan is None else place.plan.checksum
-        return {
-            "format": STATE_FORMAT,
-            "seed": seed,
-            "epoch": place.epoch,
-            "position": place.position,
-            "rank": rank,
-            "checksum": checksum if place.position else None,
-            "settings": settings,
-        }
-
-    def load(self, state: Any, rank: int, settings: dict[str, Any]) -> None:
-        _check_state(state, settings)
-        if state["carried"] and state["rank"] != rank:
-            raise ValueError(
-                f"the state holds what rank {state['rank']} rolled over from its sampler. "
-                "With this sampler and policy, save and load a state on each rank."
-            )
-        # Any rank may load any rank's state, but only that rank has planned the same batches.
-        checksum = state["checksum"] if state["rank"] == rank else None
-        self.coming = self.reached = Place(state["epoch"], state["position"], checksum=checksum)
+def save_state(cursor: Cursor, seed: int, planner: Any) -> dict[str, Any]:
+    place = _reached(cursor)
+    carried = _saved_carry(place, seed, planner)
+    state = {
+        "format": 1,
+        "seed": seed,
+        "epoch": place.epoch,
+        "position": place.position,
+        "rank": _rank(planner),
+        "checksum": place.checksum if place.position else None,
+        "settings": _settings(planner),
+        "carried": carried or [],  # in format 1, an empty list means "work it out"
+    }
+    if place.then is None and carried != []:
+        return state
+    then = None
+    if place.then is not None:
+        then = {"epoch": place.then.epoch, "carried": _saved_carry(place.then, seed, planner)}
+    return {**state, "format": 2, "carried": carried, "then": then}
 
 
-def _check_state(state: Any, settings: dict[str, Any]) -> None:
-    remedy = "Pass what a d2lloader DataLoader's state_dict() returned."
-    if not isinstance(state, Mapping) or "format" not in state:
-        raise ValueError(f"this {type(state).__name__} is not a loader's state. {remedy}")
-    if state["format"] != STATE_FORMAT:
+def load_state(state: Any, planner: Any) -> Place:
+    _check_format(state)
+    _check_settings(state, _settings(planner))
+    carried = state["carried"] if state["format"] == 2 else state["carried"] or None
+    then = state.get("then")
+    is_own = state["rank"] == _rank(planner)
+    has_carry = carried is not None or (then is not None and then["carried"] is not None)
+    if has_carry and not is_own and not planner.ranks_share_a_plan:
         raise ValueError(
-            f"the state has format {state['format']!r}, and this d2lloader reads only "
-            f"{STATE_FORMAT}. Upgrade d2lloader."
+            f"the state holds what rank {state['rank']} rolled over from its sampler. "
+            "With this sampler and policy, save and load a state on each rank."
         )
-    whole = all(
-        type(n) is int and n >= 0 for n in map(state.get, ["seed", "epoch", "position", "rank"])
+    return Place(
+        state["epoch"],
+        state["position"],
+        _loaded_carry(carried),
+        # Any rank may load any rank's state, but only that rank has planned the same batches.
+        checksum=state["checksum"] if is_own else None,
+        then=then and Place(then["epoch"], carried=_loaded_carry(then["carried"])),
     )
-    parts = isinstance(state.get("settings"), Mapping) and isinstance(state.get("carried"), list)
-    if not (whole and parts and "checksum" in state):
-        raise ValueError(f"the state is incomplete or damaged. {remedy}")
+
+
+def check_same_plan(place: Place, plan: Plan) -> None:
+    if place.checksum != _checksum(plan):
+        raise ValueError(
+            f"epoch {place.epoch} has another order than when the state was saved, so resuming "
+            "would repeat some samples and miss others. Make the sampler as it was then, with the "
+            "same seed and epoch; or start the next epoch with set_epoch."
+        )
+
+
+def _reached(cursor: Cursor) -> Place:
+    """Leaving a loop early ends its epoch, but a saved state can still go on from there."""
+    current = cursor.training_pass()
+    if current is None or current.is_finished:
+        return cursor.coming
+    place = replace(current.start, position=current.position)
+    if current.plan is not None:
+        place = replace(place, checksum=_checksum(current.plan))
+    if cursor.coming is not current.start and cursor.coming.epoch != place.epoch + 1:
+        place = replace(place, then=cursor.coming)
+    return place
+
+
+def _checksum(plan: Plan) -> int:
+    """Lets a resumed run prove that it has planned the epoch that was interrupted."""
+    if plan not in _checksums:
+        if plan.order.dtype == object:
+            keys = repr(plan.order.tolist()).encode()
+        else:
+            keys = plan.order.astype("<i8").tobytes()
+        _checksums[plan] = zlib.crc32(plan.bounds.astype("<i8").tobytes(), zlib.crc32(keys))
+    return _checksums[plan]
+
+
+def _saved_carry(place: Place, seed: int, planner: Any) -> list[Any] | None:
+    """What rolled over into the epoch, or None if any rank can work that out from the seed."""
+    if place.carried is None:
+        return None
+    replayed = planner.batch_sampler._replay_carry(seed, place.epoch)
+    return None if np.array_equal(place.carried, replayed) else place.carried.tolist()
+
+
+def _loaded_carry(keys: list[Any] | None) -> np.ndarray | None:
+    return None if keys is None else as_keys(keys)
+
+
+def _settings(planner: Any) -> dict[str, Any]:
+    """What a state must agree on for its position to mean the same batches."""
+    options, shard = planner.options, planner.shard
+    grouping = options if options.batch_sampler is None else options.batch_sampler
+    return {
+        "length": claimed_length(planner.dataset),
+        "batch_size": _plain(getattr(grouping, "batch_size", None)),
+        "last_batch": getattr(grouping, "last_batch", None),
+        "shuffle": bool(options.shuffle or options.shuffle_buffer),
+        "shuffle_buffer": _plain(options.shuffle_buffer),
+        "world_size": int(shard.world_size) if shard else 1,
+        "even_shards": bool(shard.even) if shard and shard.world_size > 1 else True,
+    }
+
+
+def _rank(planner: Any) -> int:
+    return int(planner.shard.rank) if planner.shard else 0
+
+
+def _plain(number: Any) -> int | None:
+    return int(number) if hasattr(number, "__index__") else None
+
+
+def _check_format(state: Any) -> None:
+    if not isinstance(state, Mapping) or "format" not in state:
+        raise ValueError(f"this {type(state).__name__} is not a loader's state. {REMEDY}")
+    if state["format"] not in range(1, NEWEST_FORMAT + 1):
+        raise ValueError(
+            f"the state has format {state['format']!r}, and this d2lloader reads only up to "
+            f"{NEWEST_FORMAT}. Upgrade d2lloader."
+        )
+    then = state.get("then")
+    is_whole = (
+        _holds_place(state, "seed", "epoch", "position", "rank")
+        and isinstance(state.get("settings"), Mapping)
+        and "checksum" in state
+        and (state["format"] == 1 or "then" in state)
+        and (then is None or _holds_place(then, "epoch"))
+    )
+    if not is_whole:
+        raise ValueError(f"the state is incomplete or damaged. {REMEDY}")
+
+
+def _holds_place(saved: Any, *counts: str) -> bool:
+    if not isinstance(saved, Mapping) or not isinstance(saved.get("carried", 0), list | None):
+        return False
+    return all(type(saved.get(name)) is int and saved[name] >= 0 for name in counts)
+
+
+def _check_settings(state: Mapping[str, Any], settings: dict[str, Any]) -> None:
     for name, value in settings.items():
         if (saved := state["settings"].get(name)) != value:
             raise ValueError(

@@ -1,18 +1,19 @@
-"""The dataset base class, and the views that its methods return. Lesson 4 builds a dataset."""
+"""The dataset base class, and the datasets that its methods return. Lesson 4 builds a dataset."""
 
-import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from d2lloader.arguments import whole_number
-from d2lloader.arrays import like
-from d2lloader.fast_paths import gather
-from d2lloader.samplers.foreign import Indices, as_indices
+from d2lloader.arguments import Indices, as_indices, checked_length, single_index, whole_number
+from d2lloader.core.pipeline import Pipeline, Step, built_in, pipeline_of
+from d2lloader.datasets.cache import read_columns
+from d2lloader.datasets.columns import Columns
+
+T_co = TypeVar("T_co", covariant=True)
 
 
-class Dataset:
+class Dataset(Generic[T_co]):
     """Subclass this, and write `__len__` and `__getitem__`, to get the methods below.
 
     A loader needs only those two, so subclassing is optional. Add `get_batch(indices)`, returning
@@ -22,10 +23,10 @@ class Dataset:
     def __len__(self) -> int:
         raise NotImplementedError(f"{type(self).__name__} needs a __len__ method.")
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> T_co:
         raise NotImplementedError(f"{type(self).__name__} needs a __getitem__ method.")
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[T_co]:
         return (self[index] for index in range(len(self)))
 
     def transform(self, fn: Callable[..., Any], lazy: bool = True) -> "Dataset":
@@ -48,7 +49,7 @@ class Dataset:
     def take(self, count: int | None) -> "Dataset":
         """The first `count` samples, or all of them if there are fewer."""
         count = len(self) if count is None else whole_number("count", count, minimum=0)
-        return Subset(self, np.arange(min(count, len(self))))
+        return Subset(self, np.arange(checked_length(min(count, len(self)))))
 
     def filter(self, fn: Callable[[Any], Any]) -> "Dataset":
         """The samples for which `fn(sample)` is true. Every sample is read now."""
@@ -59,17 +60,34 @@ class Dataset:
         whole_number("num_shards", num_shards, minimum=1)
         if whole_number("index", index, minimum=0) >= num_shards:
             raise ValueError(f"there is no shard {index}. Pass an index below {num_shards}.")
-        return Subset(self, np.array_split(np.arange(len(self)), num_shards)[index])
+        return Subset(self, np.array_split(np.arange(checked_length(len(self))), num_shards)[index])
 
     def cache(self, max_bytes: int = 4 * 2**30) -> "Dataset":
         """Read every sample now and keep it in memory. Put random transforms after this step."""
-        from d2lloader.datasets.cache import cache  # which needs this module
+        cached = ArrayDataset(*read_columns(self, max_bytes))
+        for name in "classes", "ignore_index":
+            if (value := inherited(self, name)) is not None:
+                setattr(cached, name, value)
+        return cached
 
-        return cache(self, max_bytes)
+
+@built_in
+class ArrayDataset(Columns, Dataset[Any]):
+    """Sample `i` is row `i` of each array. One array gives bare samples; several give tuples.
+
+    An array may be NumPy's, torch's or MXNet's, a pandas table, a list, or a dict of these.
+    Samples are copies, so a transform that works in place cannot damage the data.
+
+    >>> dataset = ArrayDataset(np.arange(6).reshape(3, 2), [7, 8, 9])
+    >>> [field.tolist() for field in dataset[1]]
+    [[2, 3], 8]
+    >>> [field.tolist() for field in dataset.get_batch([2, 0])]
+    [[[4, 5], [0, 1]], [9, 7]]
+    """
 
 
-class View(Dataset):
-    """A dataset that reads from another, whose `classes` it shares."""
+class View(Dataset[T_co]):
+    """A dataset that reads from another. It has that one's `classes`, and extends its pipeline."""
 
     dataset: Any
 
@@ -77,8 +95,15 @@ class View(Dataset):
     def classes(self) -> Any:
         return self.dataset.classes
 
+    def get_batch(self, indices: Indices) -> Any:
+        return pipeline_of(self).read_batch(indices)
 
-class Subset(View):
+    def _can_gather(self) -> bool:
+        return pipeline_of(self).takes_batches
+
+
+@built_in
+class Subset(View[T_co]):
     """Some of another dataset's samples."""
 
     def __init__(self, dataset: Any, indices: Iterable[int]) -> None:
@@ -97,14 +122,17 @@ class Subset(View):
     def __getitem__(self, index: int) -> Any:
         return self.dataset[int(self.indices[single_index(index)])]
 
-    def get_batch(self, indices: Indices) -> Any:
-        return gather(self.dataset, self.indices[indices])
+    def _pipeline(self) -> Pipeline:
+        inner = pipeline_of(self.dataset)
+        rows = self.indices if inner.rows is None else inner.rows[self.indices]
+        return Pipeline(inner.source, rows, inner.steps)
 
     def _parts(self) -> list[Any]:
         return [self.dataset]
 
 
-class Transformed(View):
+@built_in
+class Transformed(View[Any]):
     """Another dataset's samples, passed through a function as they are read."""
 
     def __init__(self, dataset: Any, fn: Any, *, first_only: bool) -> None:
@@ -119,25 +147,16 @@ class Transformed(View):
                 f"the masks mark what to ignore with {ours}, but {type(fn).__name__} would use "
                 f"{theirs}. Pass ignore_index={ours} to it."
             )
-        self.dataset, self.fn, self.first_only = dataset, fn, first_only
+        self.dataset, self.fn, self.field = dataset, fn, 0 if first_only else None
 
     def __len__(self) -> int:
         return len(self.dataset)
 
     def __getitem__(self, index: int) -> Any:
-        return self._apply(self.fn, self.dataset[single_index(index)])
+        return Step(self.fn, self.field).on_sample(self.dataset[single_index(index)])
 
-    def get_batch(self, indices: Indices) -> Any:
-        return self._apply(self.fn._apply_to_batch, gather(self.dataset, indices))
-
-    def _apply(self, fn: Callable[..., Any], fields: Any) -> Any:
-        if not isinstance(fields, tuple):
-            return fn(fields)
-        if self.first_only:
-            return like(fields, [fn(fields[0]), *fields[1:]])
-        if len(fields) > 1 and getattr(self.fn, "_takes_one_image", False):
-            raise TypeError(f"{type(self.fn).__name__} takes the image alone. Use transform_first.")
-        return fn(*fields)
+    def _pipeline(self) -> Pipeline:
+        return pipeline_of(self.dataset).then(self.fn, self.field)
 
     def _parts(self) -> list[Any]:
         return [self.dataset, self.fn]
@@ -148,13 +167,3 @@ def inherited(dataset: Any, name: str) -> Any:
     while dataset is not None and getattr(dataset, name, None) is None:
         dataset = getattr(dataset, "dataset", None)
     return getattr(dataset, name, None)
-
-
-def single_index(index: Any) -> int:
-    try:
-        return operator.index(index)
-    except TypeError:
-        raise TypeError(
-            f"this dataset is read one sample at a time, not with a {type(index).__name__}. "
-            "For several samples, use .take(count), .subset(indices) or a DataLoader."
-        ) from None

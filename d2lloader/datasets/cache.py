@@ -7,12 +7,10 @@ import numpy as np
 
 from d2lloader.arguments import whole_number
 from d2lloader.arrays import copy_arrays, fields_of, is_array, is_number, to_numpy
-from d2lloader.datasets.base import Dataset, inherited
-from d2lloader.datasets.in_memory import ArrayDataset
 
 
-def cache(dataset: Dataset, max_bytes: int) -> Dataset:
-    """Hold `dataset` in an ArrayDataset, stacked where its samples have one shape."""
+def read_columns(dataset: Any, max_bytes: int) -> list[Any]:
+    """Read every sample into a column for each field, stacked where its values have one shape."""
     whole_number("max_bytes", max_bytes, minimum=1)
     samples, used = [], 0
     for sample in dataset:
@@ -26,11 +24,7 @@ def cache(dataset: Dataset, max_bytes: int) -> Dataset:
             )
     widths = {len(sample) if type(sample) is tuple else 0 for sample in samples}
     columns = list(zip(*samples)) if len(widths) == 1 and min(widths) > 1 else [tuple(samples)]
-    cached = ArrayDataset(*map(_stack_if_alike, columns))
-    for name in "classes", "ignore_index":
-        if (value := inherited(dataset, name)) is not None:
-            setattr(cached, name, value)
-    return cached
+    return list(map(_stack_if_alike, columns))
 
 
 def _bytes_in(sample: Any) -> int:

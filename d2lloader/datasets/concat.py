@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from d2lloader.datasets.base import Dataset, inherited, single_index
+from d2lloader.arguments import single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset, inherited
 
 
+@built_in
 class ConcatDataset(Dataset):
     """The samples of each dataset in turn.
 
@@ -17,7 +20,7 @@ class ConcatDataset(Dataset):
 
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
-        self._starts = list(accumulate(map(len, self.datasets), initial=0))
+        self._measure()
         classes = [None if c is None else list(c) for c in self._each("classes")]
         self.classes = _agreed(classes, "classes")
         self.ignore_index = _agreed(self._each("ignore_index"), "ignore_index")
@@ -25,11 +28,15 @@ class ConcatDataset(Dataset):
     def _each(self, name: str) -> list[Any]:
         return [inherited(dataset, name) for dataset in self.datasets]
 
+    def _measure(self) -> None:
+        self._starts = list(accumulate(map(len, self.datasets), initial=0))
+
     def __len__(self) -> int:
+        self._measure()  # a part may have grown, and a loader asks before each epoch
         return self._starts[-1]
 
     def __getitem__(self, index: int) -> Any:
-        index = range(len(self))[single_index(index)]
+        index = range(self._starts[-1])[single_index(index)]
         part = bisect_right(self._starts, index) - 1
         return self.datasets[part][index - self._starts[part]]
 

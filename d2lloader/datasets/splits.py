@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn, whole_number
+from d2lloader.arguments import Indices, checked_length, whole_number
 from d2lloader.arrays import to_numpy
-from d2lloader.datasets.base import Dataset, Subset, Transformed
+from d2lloader.datasets.base import ArrayDataset, Dataset, Subset, Transformed
 from d2lloader.datasets.concat import ConcatDataset
-from d2lloader.datasets.in_memory import ArrayDataset
-from d2lloader.randomness import SPLIT, stream
+from d2lloader.notices import warn
+from d2lloader.randomness import SPLIT, rng_for
 from d2lloader.samplers.balanced import group_by_class
-from d2lloader.samplers.foreign import Indices
 
 
 def random_split(dataset: Any, sizes: Sequence[float], *, seed: int = 0) -> list[Dataset]:
@@ -24,7 +23,7 @@ def random_split(dataset: Any, sizes: Sequence[float], *, seed: int = 0) -> list
     >>> [len(part) for part in random_split(range(10), [0.7, 0.2, 0.1])]
     [7, 2, 1]
     """
-    order = _rng(seed).permutation(len(dataset))
+    order = _rng(seed).permutation(checked_length(len(dataset)))
     parts = np.split(order, np.cumsum(_counts(sizes, len(dataset)))[:-1])
     return [Subset(dataset, np.sort(part)) for part in parts]
 
@@ -68,7 +67,7 @@ def labels_of(dataset: Any) -> np.ndarray:
             return to_numpy(getattr(dataset, name))
     if hasattr(dataset, "dataset") and hasattr(dataset, "indices"):  # our Subset, or torch's
         return labels_of(dataset.dataset)[to_numpy(dataset.indices)]
-    if isinstance(dataset, Transformed) and dataset.first_only:
+    if isinstance(dataset, Transformed) and dataset.field == 0:
         return labels_of(dataset.dataset)
     if isinstance(dataset, ConcatDataset):
         return np.concatenate(list(map(labels_of, dataset.datasets)))
@@ -78,7 +77,7 @@ def labels_of(dataset: Any) -> np.ndarray:
 
 
 def _rng(seed: int) -> np.random.Generator:
-    return stream(whole_number("seed", seed, minimum=0), SPLIT)
+    return rng_for(whole_number("seed", seed, minimum=0), SPLIT)
 
 
 def _class_by_class(dataset: Any, labels: Any, seed: int, parts: int) -> Indices:

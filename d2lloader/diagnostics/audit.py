@@ -8,14 +8,14 @@ import numpy as np
 
 from d2lloader.arguments import whole_number
 from d2lloader.arrays import is_array
-from d2lloader.core.backend import seeded_globals
 from d2lloader.diagnostics import augmentation_faults, order_faults
 from d2lloader.diagnostics.findings import Audit, Finding, Outcome
-from d2lloader.diagnostics.loaders import keeping_its_place, list_batches, look_inside, workers_of
+from d2lloader.diagnostics.loaders import list_batches, look_inside, stand_in, workers_of
 from d2lloader.diagnostics.order_faults import Seen
 from d2lloader.diagnostics.reading import read_epoch
 from d2lloader.diagnostics.value_faults import Values
-from d2lloader.randomness import FETCH, stream
+from d2lloader.global_generators import seeded_globals
+from d2lloader.randomness import FETCH, rng_for
 
 
 def audit(
@@ -36,7 +36,7 @@ def audit(
         raise TypeError("there is nothing to audit. Call audit(loader), or audit(train, test).")
     report, seen, augmented = Audit([], [], 0), {}, False
     # Seeded, so that an audit finds the same each time. torch would warn of a wrong len() itself.
-    with seeded_globals(stream(0, FETCH)), warnings.catch_warnings(), np.errstate(all="ignore"):
+    with seeded_globals(rng_for(0, FETCH)), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", "Length of IterableDataset")
         for role, loader in ("train", train), ("test", test):
             if loader is None:
@@ -61,19 +61,19 @@ def _watch(role: str, loader: Any, max_batches: int, values: Values) -> Seen:
             "dataset, 64, shuffle=True), with batch_size=None if its items are already batches."
         )
     inside = look_inside(loader)
-    with keeping_its_place(loader):
-        one = read_epoch(loader, max_batches, values)
-        if not one.batches:
-            raise ValueError(
-                f"the {role} loader gave no batches. If it is a generator, make a new one. If it "
-                "drops its short batch, use a batch size that the dataset can fill."
-            )
-        two = read_epoch(loader, max_batches, values)
-        resumed = isinstance(loader, Iterator) and not one.complete  # it may not have started again
-        if resumed and two.complete:
-            two = read_epoch(loader, max_batches, values)
-    with keeping_its_place(loader):
-        plans = [plan for ahead in (0, 1) if (plan := list_batches(loader, inside, ahead))]
+    reading = stand_in(loader)
+    one = read_epoch(reading, max_batches, values)
+    if not one.batches:
+        raise ValueError(
+            f"the {role} loader gave no batches. If it is a generator, make a new one. If it "
+            "drops its short batch, use a batch size that the dataset can fill."
+        )
+    two = read_epoch(reading, max_batches, values)
+    resumed = isinstance(loader, Iterator) and not one.complete  # it may not have started again
+    if resumed and two.complete:
+        two = read_epoch(reading, max_batches, values)
+    planning = stand_in(loader)
+    plans = [plan for _ in range(2) if (plan := list_batches(planning, inside))]
     plans = plans if len(plans) == 2 else []
     return Seen(inside, workers_of(loader), [one, two], plans, resumed and bool(two.batches))
 

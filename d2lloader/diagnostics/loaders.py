@@ -1,17 +1,15 @@
 """Look inside the three loaders that we know: ours, torch's and Gluon's."""
 
-import copy
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
+from d2lloader.arguments import claimed_length
 from d2lloader.arrays import to_numpy
 from d2lloader.core.loader import DataLoader
-from d2lloader.core.streams import is_stream
-from d2lloader.samplers.distributed import share_of
-from d2lloader.samplers.foreign import claimed_length
+from d2lloader.core.plan import is_stream
+from d2lloader.samplers.distributed import shard_of
 
 MAX_INDICES = 2_000_000
 # Samplers, ours or a framework's, that leave samples out on purpose; and those that also repeat.
@@ -31,7 +29,7 @@ class Inside(NamedTuple):
 
     @property
     def sharded(self) -> bool:
-        return bool(self.among({"DistributedSampler"}) or any(map(share_of, self.samplers)))
+        return bool(self.among({"DistributedSampler"}) or any(map(shard_of, self.samplers)))
 
     @property
     def partial(self) -> bool:
@@ -62,15 +60,16 @@ def workers_of(loader: Any) -> int:
     return _either(loader, "num_workers") or 0
 
 
-def list_batches(loader: Any, inside: Inside, ahead: int) -> list[list[int]] | None:
-    """The indices of the epoch `ahead` of the next, with no sample read; or None if unknown."""
+def list_batches(loader: Any, inside: Inside) -> list[list[int]] | None:
+    """The indices of the next epoch, which is used up, with no sample read; or None if unknown."""
     if not inside.samplers or (claimed_length(inside.dataset) or MAX_INDICES) >= MAX_INDICES:
         return None
     if any(isinstance(sampler, Iterator) for sampler in inside.samplers):
         return None
     batches = inside.samplers[0]
     if isinstance(loader, DataLoader):
-        plan = loader._source.plan(loader.seed, loader.epoch + ahead)
+        epoch, plan = loader.epoch, iter(loader).current.plan
+        loader.set_epoch(epoch + 1)  # on a sharded loader, only reading would
         batches = map(plan.batch, range(len(plan))) if plan else []
     listed, count = [], 0
     for batch in batches:
@@ -88,12 +87,7 @@ def twin(loader: Any, batches: list[list[int]], collate_fn: Any = None) -> Any:
     Only torch's takes another `collate_fn`.
     """
     if isinstance(loader, DataLoader):
-        names = "collate_fn", "seed", "num_workers", "worker_type"
-        options = {name: getattr(loader, name) for name in names}
-        options |= {"on_error": "skip" if loader._options.skips else "raise", "distributed": False}
-        clone = DataLoader(loader.dataset, batch_sampler=batches, **options)
-        clone._backend, clone._keeps_workers = loader._backend, loader._keeps_workers
-        return clone
+        return loader._variant((loader.num_workers, loader.worker_type), batches)
     if is_torchs(loader):
         names = "timeout", "num_workers", "worker_init_fn", "multiprocessing_context"
         options = {name: getattr(loader, name) for name in names}
@@ -105,21 +99,9 @@ def twin(loader: Any, batches: list[list[int]], collate_fn: Any = None) -> Any:
     return _gluons()(loader._dataset, batch_sampler=batches, **options)
 
 
-@contextmanager
-def keeping_its_place(loader: Any) -> Iterator[None]:
-    """Leave one of our loaders at the epoch and the batch where it was."""
-    if not isinstance(loader, DataLoader):
-        yield
-        return
-    epoch = loader.epoch
-    progress, latest, skipped = loader._progress, loader._latest, loader.skipped
-    carried = loader._source.carried(epoch)
-    loader._progress, loader.skipped = copy.copy(progress), []
-    try:
-        yield
-    finally:
-        loader._progress, loader._latest, loader.skipped = progress, latest, skipped
-        loader._source.restore_carried(epoch, carried)
+def stand_in(loader: Any) -> Any:
+    """What to read in place of one of our loaders, so that it keeps its place."""
+    return loader._variant() if isinstance(loader, DataLoader) else loader
 
 
 def _either(thing: Any, name: str) -> Any:

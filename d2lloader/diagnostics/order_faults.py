@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import chain, compress, pairwise
 from typing import Any
 
+from d2lloader.arguments import claimed_length
 from d2lloader.core.errors import file_of
 from d2lloader.diagnostics.findings import Finding, Outcome, times
 from d2lloader.diagnostics.loaders import UNEVEN, Inside
 from d2lloader.diagnostics.reading import Reading
-from d2lloader.samplers.foreign import claimed_length
 
 UNLIKELY = 1e-6  # what is less likely than this did not happen by chance
 

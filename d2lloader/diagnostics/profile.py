@@ -9,7 +9,7 @@ from d2lloader.arrays import fields_of, is_array
 from d2lloader.core.epoch import Epoch
 from d2lloader.core.loader import DataLoader
 from d2lloader.devices import wait_for_devices
-from d2lloader.diagnostics.loaders import keeping_its_place, workers_of
+from d2lloader.diagnostics.loaders import stand_in, workers_of
 from d2lloader.diagnostics.profile_report import Profile, Step
 
 REPLAYS = 10
@@ -30,24 +30,24 @@ def profile(
         raise TypeError(f"step is {step!r}. Pass a function that takes one batch.")
     steps: list[Step] = []
     replayed = None
-    with keeping_its_place(loader):
-        began = asked = perf_counter()
-        batches = iter(loader)
-        while len(steps) < max_batches and (batch := next(batches, _NOTHING)) is not _NOTHING:
-            arrived = perf_counter()
-            if step is not None:
-                step(batch)
-            wait_for_devices()
-            done, size = perf_counter(), _samples_in(batch, loader)
-            work = batches.work if isinstance(batches, Epoch) else None
-            work = work and (work[0], work[1] - began, work[2] - began)
-            steps.append(Step(size, asked - began, arrived - began, done - began, work))
-            if size >= steps[0].samples:
-                replayed = batch
-            asked = perf_counter()
-        del batches  # so that workers do not fetch ahead while the step is timed alone
-        if isinstance(loader, DataLoader):
-            loader._pool.wait_until_idle()
+    loader = stand_in(loader)
+    began = asked = perf_counter()
+    batches = iter(loader)
+    while len(steps) < max_batches and (batch := next(batches, _NOTHING)) is not _NOTHING:
+        arrived = perf_counter()
+        if step is not None:
+            step(batch)
+        wait_for_devices()
+        done, size = perf_counter(), _samples_in(batch, loader)
+        work = batches.work if isinstance(batches, Epoch) else None
+        work = work and (work[0], work[1] - began, work[2] - began)
+        steps.append(Step(size, asked - began, arrived - began, done - began, work))
+        if size >= steps[0].samples:
+            replayed = batch
+        asked = perf_counter()
+    del batches  # so that workers do not fetch ahead while the step is timed alone
+    if isinstance(loader, DataLoader) and loader._pool:
+        loader._pool.wait_until_idle()
     if not steps:
         raise ValueError("the loader gave no batches. If it is a generator, make a new one.")
     alone = None if step is None else _seconds_alone(step, replayed, len(steps))

@@ -1,14 +1,13 @@
 """Try numbers and types of workers on a loader, and recommend one (lesson 12)."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from d2lloader.arguments import whole_number
-from d2lloader.core.fetch import runs_foreign_code
 from d2lloader.core.loader import DataLoader
-from d2lloader.core.sources import Streamed
+from d2lloader.core.pipeline import is_foreign
+from d2lloader.core.plan import is_stream
 from d2lloader.diagnostics.profile import profile
 from d2lloader.diagnostics.profile_report import WORTH_IT, count_cores
 
@@ -79,7 +78,7 @@ def tune(
             "Make one with the same arguments."
         )
     if num_workers is None:
-        cores = 1 if isinstance(loader._source, Streamed) else count_cores()
+        cores = 1 if is_stream(loader.dataset) else count_cores()
         num_workers = {cores, *(2**power for power in range(cores.bit_length()))}
     counts = sorted({whole_number("num_workers", n, minimum=0) for n in num_workers} - {0})
     kinds = list(worker_types)
@@ -87,14 +86,11 @@ def tune(
         raise ValueError("tune reads the data many times, and a generator can be read only once.")
     trials = [_try(loader, 0, "thread", step, max_batches)]
     trials += [_try(loader, n, kind, step, max_batches) for kind in kinds for n in counts]
-    return Tuning(trials, foreign=runs_foreign_code(loader.dataset, loader.collate_fn))
+    return Tuning(trials, foreign=is_foreign(loader.dataset) or is_foreign(loader.collate_fn))
 
 
 def _try(loader: DataLoader, count: int, kind: str, step: Any, max_batches: int) -> Trial:
-    trial = copy.copy(loader)
-    trial._pool = loader._new_pool(count, kind, None, loader._pool.timeout)
-    trial._keeps_workers = True
-    with trial:
+    with loader._variant((count, kind)) as trial:
         try:
             startup = profile(trial, max_batches=max(1, count)).startup  # wakes every worker
         except Exception as error:

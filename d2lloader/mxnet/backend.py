@@ -1,4 +1,4 @@
-"""Deliver batches as MXNet arrays."""
+"""Deliver batches as MXNet arrays. MXNet's engine queues the copies to a GPU by itself."""
 
 import ctypes
 from collections.abc import Iterator
@@ -17,11 +17,16 @@ WIDER = {"int16": np.int32, "uint16": np.int32, "uint32": np.int64}  # for types
 class GluonBackend(Backend):
     tuples = list
 
-    def __init__(self, np_mode: tuple[bool, bool] = (False, False)) -> None:
-        self.np_mode = np_mode
+    def __init__(self, device: Any = None, pinned_for: int | None = None) -> None:
+        """`pinned_for` is the GPU for which batches that stay on the host are pinned."""
+        self.device = self.checked_device(device)
+        self.is_remote = device is not None and device.device_type == "gpu"
+        if pinned_for is not None and (device is None or device.device_type == "cpu"):
+            self.device = mx.context.cpu_pinned(pinned_for)
+        self.np_mode = mx.util.is_np_shape(), mx.util.is_np_array()
 
-    def snapshot(self) -> Backend:
-        return GluonBackend((mx.util.is_np_shape(), mx.util.is_np_array()))
+    def for_workers(self) -> Backend:
+        return GluonBackend()
 
     def settings(self) -> AbstractContextManager[Any]:
         """`npx.set_np()` holds for one thread only, and a dataset's transforms depend on it."""
@@ -32,9 +37,6 @@ class GluonBackend(Backend):
     def _in_np_mode(self) -> Iterator[None]:
         with mx.util.np_shape(self.np_mode[0]), mx.util.np_array(self.np_mode[1]):
             yield
-
-    def convert(self, field: Any) -> Any:
-        return self.move(field, None)
 
     def checked_device(self, device: Any) -> Any:
         if device is not None and not isinstance(device, mx.Context):
@@ -48,7 +50,7 @@ class GluonBackend(Backend):
             )
         return device
 
-    def move(self, field: Any, device: Any) -> Any:
+    def convert(self, field: Any, device: Any = None) -> Any:
         if is_mxnet(field):
             field = field.as_np_ndarray() if mx.util.is_np_array() else field.as_nd_ndarray()
             return field if device in (None, field.ctx) else field.copyto(device)
@@ -65,6 +67,14 @@ class GluonBackend(Backend):
         return (mx.np.array if mx.util.is_np_array() else mx.nd.array)(
             array, dtype=dtype, ctx=context
         )
+
+    def to_floats(self, images: Any, normalize: Any) -> Any:
+        """`ToTensor`, and then `normalize` if there is one, on the device."""
+        floats = images.as_nd_ndarray().transpose((0, 3, 1, 2)).astype("float32") / 255
+        if normalize is not None:
+            mean, std = (mx.nd.array(v[None], self.device) for v in (normalize.mean, normalize.std))
+            floats = (floats - mean) / std
+        return floats.as_np_ndarray() if mx.util.is_np_array() else floats
 
 
 def _copy_directly(array: np.ndarray, context: Any) -> Any:

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from mxnet import context, gluon
+from mxnet import gluon
 
-from d2lloader.arguments import translate
 from d2lloader.core import loader
+from d2lloader.core.epoch import T_co
+from d2lloader.core.synonyms import agreed
 from d2lloader.mxnet.backend import GluonBackend
-from d2lloader.mxnet.delivery import GluonDelivery
 
 NO_EARLY_START = "an epoch starts only when you iterate. Leave out auto_reload and refresh()."
 
 
-class DataLoader(loader.DataLoader, gluon.data.DataLoader):
+class DataLoader(loader.DataLoader[T_co], gluon.data.DataLoader):
     """A replacement for `gluon.data.DataLoader`, with its arguments, structures and dtypes.
 
     It adds the keywords of `d2lloader.DataLoader`, and `device`, the context where the batches
@@ -41,20 +41,25 @@ class DataLoader(loader.DataLoader, gluon.data.DataLoader):
         auto_reload: bool = False,
         *,
         device: Any = None,
-        **options: Any,
+        collate_fn: Callable[[Any], Any] | None = None,
+        shuffle_buffer: int | None = None,
+        seed: int | None = None,
+        worker_type: str = "auto",
+        on_error: str = "raise",
+        rank: int | None = None,
+        world_size: int | None = None,
+        distributed: bool | None = None,
+        even_shards: bool = True,
     ) -> None:
         if batch_size is None and batch_sampler is None:
             raise ValueError("there is no batch size. Pass batch_size, or a batch_sampler.")
         if auto_reload:
             raise ValueError(NO_EARLY_START)
         if batchify_fn is not None:
-            translate(options, "batchify_fn", collate_fn=batchify_fn)
+            collate_fn = agreed("collate_fn", collate_fn, "batchify_fn", means=batchify_fn)
         if thread_pool:
-            translate(options, "thread_pool=True", worker_type="thread")
-        device = self._backend.checked_device(device)
-        if pin_memory and (device is None or device.device_type == "cpu"):
-            device = context.cpu_pinned(pin_device_id)
-        self._delivery = GluonDelivery(device)
+            worker_type = agreed("worker_type", worker_type, "thread_pool=True", means="thread")
+        self._backend = GluonBackend(device, pin_device_id if pin_memory else None)
         super().__init__(
             dataset,
             1 if batch_size is None else batch_size,
@@ -62,10 +67,18 @@ class DataLoader(loader.DataLoader, gluon.data.DataLoader):
             sampler=sampler,
             batch_sampler=batch_sampler,
             last_batch="keep" if last_batch is None else last_batch,
+            shuffle_buffer=shuffle_buffer,
+            collate_fn=collate_fn,
+            seed=seed,
             num_workers=num_workers,
+            worker_type=worker_type,
             prefetch=prefetch,
             timeout=timeout,
-            **options,
+            on_error=on_error,
+            rank=rank,
+            world_size=world_size,
+            distributed=distributed,
+            even_shards=even_shards,
         )
 
     def refresh(self) -> None:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import whole_number
+from d2lloader.arguments import Indices, as_indices, checked_length, checked_seed, whole_number
 from d2lloader.arrays import to_numpy
-from d2lloader.randomness import ORDER, checked_seed, stream
+from d2lloader.randomness import ORDER, rng_for
 from d2lloader.samplers.basic import Sampler, length_of
-from d2lloader.samplers.batches import Plan, Plans, count_batches
-from d2lloader.samplers.foreign import Indices, as_indices
+from d2lloader.samplers.batches import BatchPlanner, Plan, count_batches
 
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread over 0 to 1 as evenly as any numbers can
 
@@ -46,13 +45,14 @@ class WeightedRandomSampler(Sampler):
         return rng.choice(len(self.weights), len(self), self.replacement, self.weights)
 
 
-class _Groups(Plans):
+class _Groups(BatchPlanner):
     """A batch sampler whose epoch is `_batches(rng)`."""
 
     def __init__(self, samples: int, batch_size: int, count: int, seed: int | None) -> None:
         super().__init__()
         self._samples, self.batch_size, self.seed = samples, batch_size, checked_seed(seed)
         self._length = whole_number("num_batches", count, minimum=1)
+        checked_length(self._length * batch_size)
 
     def _check_length(self, samples: int | None) -> None:
         if samples not in (None, self._samples):
@@ -61,11 +61,11 @@ class _Groups(Plans):
                 f"has {samples}. Make it from this dataset, after any split."
             )
 
-    def _count(self, epoch: int) -> int:
+    def _count(self, epoch: int, carried: Indices | None) -> int:
         return self._length
 
-    def _plan(self, seed: int, epoch: int) -> Plan:
-        batches = self._batches(stream(seed if self.seed is None else self.seed, ORDER, epoch))
+    def _plan(self, seed: int, epoch: int, carried: Indices | None) -> Plan:
+        batches = self._batches(rng_for(seed if self.seed is None else self.seed, ORDER, epoch))
         bounds = np.cumsum([0, *map(len, batches)], dtype=np.int64)
         return Plan(np.concatenate(batches).astype(np.int64), bounds)
 
@@ -101,10 +101,10 @@ class ClassBalancedSampler(_Groups):
 
     def _batches(self, rng: np.random.Generator) -> list[Any]:
         chosen = _hands(np.arange(len(self._groups)), self._classes, self._length, rng)
-        batches = np.empty((*chosen.shape, self._each), dtype=np.int64)
-        for label, group in enumerate(self._groups):
-            if (turns := chosen == label).any():
-                batches[turns] = _hands(group, self._each, int(turns.sum()), rng)
+        turns = np.bincount(chosen.ravel(), minlength=len(self._groups)).tolist()
+        hands = [_hands(group, self._each, n, rng) for group, n in zip(self._groups, turns) if n]
+        batches = np.empty((chosen.size, self._each), dtype=np.int64)
+        batches[np.argsort(chosen.ravel(), kind="stable")] = np.concatenate(hands)  # class by class
         return list(batches.reshape(self._length, -1))
 
 
@@ -199,6 +199,6 @@ def _shares(name: str, values: Any) -> np.ndarray:
     array = to_numpy(values).astype(float)
     if array.ndim != 1 or not np.isfinite(array).all() or (array < 0).any() or not array.any():
         raise ValueError(
-            f"{name} must be a flat list of numbers of 0 or more, not all 0. Mend them."
+            f"{name} cannot be used. Pass a flat list of numbers of 0 or more, not all 0."
         )
     return array / array.sum()

@@ -5,34 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import whole_number
-from d2lloader.arrays import is_array
-from d2lloader.fast_paths import shortcut_owner
-from d2lloader.randomness import ORDER, checked_seed, draw_seed, stream
-from d2lloader.samplers.foreign import (
-    Indices,
-    as_indices,
-    as_keys,
-    claimed_length,
-    list_epoch,
-    refuse_data,
-)
+from d2lloader.arguments import Indices, as_indices, checked_length, checked_seed, whole_number
+from d2lloader.randomness import ORDER, draw_seed, rng_for
 
 
 class EpochCounter:
     """Counts epochs for a sampler that is iterated by itself, or inside a framework's loader.
 
-    Our own loader keeps its own count and its own seed, and passes both to the sampler.
+    Our own loader does not use this count. It passes its own seed and epoch to the sampler.
     """
 
     def __init__(self) -> None:
         self._epoch = 0
         self._drawn_seed: int | None = None
-        self._requested: int | None = None  # for our loader to pick up
+        self._requested: int | None = None
 
     def set_epoch(self, epoch: int) -> None:
-        """Make the next pass epoch number `epoch`."""
+        """Make the next pass epoch number `epoch`, in any loader."""
         self._epoch = self._requested = whole_number("epoch", epoch, minimum=0)
+
+    def _take_request(self) -> int | None:
+        epoch, self._requested = self._requested, None
+        return epoch
 
     def _start_epoch(self) -> tuple[int, int]:
         if self._drawn_seed is None:
@@ -44,20 +38,22 @@ class EpochCounter:
 class Sampler(EpochCounter):
     """An order of samples that depends on a seed and an epoch number, and on nothing else."""
 
-    def __init__(self, length: int, seed: int | None = None) -> None:
+    def __init__(self, data_source: Sized | int, seed: int | None = None) -> None:
         super().__init__()
-        self._length = length
-        self.seed = checked_seed(seed)
+        checked_length(length_of(data_source))
+        self._data_source, self.seed = data_source, checked_seed(seed)
 
     def __len__(self) -> int:
-        return self._length
+        """A dataset is asked each time, because it may grow between epochs."""
+        source = self._data_source
+        return checked_length(len(source)) if isinstance(source, Sized) else int(source)
 
     def __iter__(self) -> Iterator[int]:
         yield from self._order(*self._start_epoch()).tolist()
 
     def _order(self, seed: int, epoch: int) -> Indices:
         """The epoch's indices. The sampler's own seed, if it has one, wins over the loader's."""
-        return self._arrange(stream(seed if self.seed is None else self.seed, ORDER, epoch))
+        return self._arrange(rng_for(seed if self.seed is None else self.seed, ORDER, epoch))
 
     def _arrange(self, rng: np.random.Generator) -> Indices:
         raise NotImplementedError
@@ -71,7 +67,7 @@ class SequentialSampler(Sampler):
     """
 
     def __init__(self, data_source: Sized | int) -> None:
-        super().__init__(length_of(data_source))
+        super().__init__(data_source)
 
     def _arrange(self, rng: np.random.Generator) -> Indices:
         return np.arange(len(self), dtype=np.int64)
@@ -86,7 +82,7 @@ class RandomSampler(Sampler):
     """
 
     def __init__(self, data_source: Sized | int, *, seed: int | None = None) -> None:
-        super().__init__(length_of(data_source), seed)
+        super().__init__(data_source, seed)
 
     def _arrange(self, rng: np.random.Generator) -> Indices:
         return rng.permutation(len(self)).astype(np.int64, copy=False)
@@ -103,7 +99,7 @@ class SubsetRandomSampler(Sampler):
 
     def __init__(self, indices: Iterable[int], *, seed: int | None = None) -> None:
         self.indices = as_indices(indices)
-        super().__init__(length_of(self.indices), seed)
+        super().__init__(self.indices, seed)
 
     def _arrange(self, rng: np.random.Generator) -> Indices:
         return rng.permutation(self.indices)
@@ -119,16 +115,4 @@ def length_of(data_source: Sized | int) -> int:
 
 def is_replayable(sampler: Any) -> bool:
     """Whether any epoch's order can be worked out again from the seed."""
-    return isinstance(sampler, Sampler) and bool(shortcut_owner(sampler, "_order", "__iter__"))
-
-
-def order_of(sampler: Any, seed: int, epoch: int) -> Indices:
-    """One epoch's order from any sampler. A foreign one is listed, which advances it."""
-    if is_replayable(sampler):
-        return sampler._order(seed, epoch)
-    if is_array(sampler) or type(sampler) is range:
-        return as_indices(sampler)
-    keys = list_epoch(sampler, claimed_length(sampler) or 0)
-    if keys:
-        refuse_data(keys[0])
-    return as_keys(keys)
+    return getattr(type(sampler), "__iter__", None) is Sampler.__iter__

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn, whole_number
-from d2lloader.samplers.basic import Sampler, length_of
-from d2lloader.samplers.batches import BatchSampler, Plan, Plans, count_of, plan_of
-from d2lloader.samplers.foreign import Indices
-from d2lloader.samplers.ranks import Share, find_share, warn_if_seeds_differ
+from d2lloader.arguments import Indices, whole_number
+from d2lloader.notices import warn
+from d2lloader.samplers.basic import Sampler
+from d2lloader.samplers.batches import BatchPlanner, BatchSampler, Plan
+from d2lloader.samplers.foreign import nested_samplers
+from d2lloader.samplers.listed import count_of, plan_of
+from d2lloader.samplers.ranks import Shard, find_shard, warn_if_seeds_differ
 
 
 class DistributedSampler(Sampler):
@@ -35,22 +37,30 @@ class DistributedSampler(Sampler):
         pad: bool = True,
         consecutive: bool = False,
     ) -> None:
-        self.share = find_share(rank, num_replicas, even=pad or drop_last)
-        self.rank, self.num_replicas = self.share.rank, self.share.world_size
-        self.shuffle, self.consecutive, self._total = shuffle, consecutive, length_of(dataset)
-        self._used = self._total - (self._total % self.num_replicas if drop_last else 0)
-        if not self._used:
+        self.shard = find_shard(rank, num_replicas, even=pad or drop_last)
+        self.rank, self.num_replicas = self.shard.rank, self.shard.world_size
+        self.shuffle, self.consecutive, self._drops = shuffle, consecutive, drop_last
+        super().__init__(dataset, whole_number("seed", seed, minimum=0))
+        if not self._used():
             warn("drop_last leaves no samples, as there are more ranks than samples. Leave it out.")
-        super().__init__(self.share.count(self._used), whole_number("seed", seed, minimum=0))
         if shuffle:
-            warn_if_seeds_differ(self.share, seed, self._total)
+            warn_if_seeds_differ(self.shard, seed, super().__len__())
+
+    def __len__(self) -> int:
+        return self.shard.count(self._used())
+
+    def _used(self) -> int:
+        """How many of the dataset's samples go to some rank."""
+        total = super().__len__()
+        return total - total % self.num_replicas if self._drops else total
 
     def _arrange(self, rng: np.random.Generator) -> Indices:
-        order = rng.permutation(self._total) if self.shuffle else np.arange(self._total)
-        order = order[: self._used].astype(np.int64, copy=False)
+        total = super().__len__()
+        order = rng.permutation(total) if self.shuffle else np.arange(total)
+        order = order[: self._used()].astype(np.int64, copy=False)
         if self.consecutive:
-            return np.array_split(self.share.padded(order), self.num_replicas)[self.rank]
-        return self.share.of(order)
+            return np.array_split(self.shard.padded(order), self.num_replicas)[self.rank]
+        return self.shard.of(order)
 
 
 class DistributedBatchSampler(BatchSampler):
@@ -73,18 +83,18 @@ class DistributedBatchSampler(BatchSampler):
         *,
         seed: int = 0,
     ) -> None:
-        self.share = find_share(rank, num_replicas, even=True)
-        self.rank, self.num_replicas = self.share.rank, self.share.world_size
+        self.shard = find_shard(rank, num_replicas, even=True)
+        self.rank, self.num_replicas = self.shard.rank, self.shard.world_size
         everything = DistributedSampler(dataset, 1, 0, shuffle, seed)
         super().__init__(everything, batch_size, "discard" if drop_last else "keep")
         if shuffle:
-            warn_if_seeds_differ(self.share, seed, len(everything))
+            warn_if_seeds_differ(self.shard, seed, len(everything))
 
     def _samples(self) -> int:
-        return self.share.count(super()._samples())
+        return self.shard.count(super()._samples())
 
     def _order(self, seed: int, epoch: int) -> Indices:
-        order = self.share.padded(super()._order(seed, epoch))
+        order = self.shard.padded(super()._order(seed, epoch))
         whole = len(order) - len(order) % (self.batch_size * self.num_replicas)
         rounds = order[:whole].reshape(-1, self.num_replicas, self.batch_size)
         rest = np.split(order[whole:], self.num_replicas)
@@ -95,41 +105,43 @@ class ShardedSamples(BatchSampler):
     """What `DataLoader(rank=...)` plans with: batches of one rank's share of any sampler."""
 
     def __init__(
-        self, sampler: Iterable[Any], batch_size: int, last_batch: str, share: Share
+        self, sampler: Iterable[Any], batch_size: int, last_batch: str, shard: Shard
     ) -> None:
-        self.share = share
+        self.shard = shard
         super().__init__(sampler, batch_size, last_batch)
 
     def _samples(self) -> int:
-        return self.share.count(super()._samples())
+        return self.shard.count(super()._samples())
 
     def _order(self, seed: int, epoch: int) -> Indices:
-        return self.share.of(super()._order(seed, epoch))
+        return self.shard.of(super()._order(seed, epoch))
 
 
-class ShardedBatches(Plans):
+class ShardedBatches(BatchPlanner):
     """The same for a batch sampler, whose batches must stay whole: one rank's share of them."""
 
-    def __init__(self, batch_sampler: Any, share: Share) -> None:
+    def __init__(self, batch_sampler: Any, shard: Shard) -> None:
         super().__init__()
-        self.sampler, self.share = batch_sampler, share
+        self.sampler, self.shard = batch_sampler, shard
 
-    def _count(self, epoch: int) -> int:
-        return self.share.count(count_of(self.sampler, epoch))
+    def _count(self, epoch: int, carried: Indices | None) -> int:
+        return self.shard.count(count_of(self.sampler, epoch, carried))
 
-    def _plan(self, seed: int, epoch: int) -> Plan:
-        everyones = plan_of(self.sampler, seed, epoch)
-        mine = [everyones.batch(k) for k in self.share.of(np.arange(len(everyones)))]
+    def _plan(self, seed: int, epoch: int, carried: Indices | None) -> Plan:
+        everyones = plan_of(self.sampler, seed, epoch, carried)
+        mine = [everyones.batch(k) for k in self.shard.of(np.arange(len(everyones)))]
         bounds = np.cumsum([0, *map(len, mine)], dtype=np.int64)
-        return Plan(np.concatenate([everyones.order[:0], *mine]), bounds)
+        return Plan(np.concatenate([everyones.order[:0], *mine]), bounds, everyones.leftover)
+
+    def _replay_carry(self, seed: int, epoch: int) -> Indices:
+        return self.sampler._replay_carry(seed, epoch)
 
 
-def share_of(sampler: Any) -> Share | None:
-    """The share that a sampler takes by itself: ours, torch's or one wrapped in a batch sampler."""
-    while sampler is not None:
-        if isinstance(share := getattr(sampler, "share", None), Share):
-            return share
+def shard_of(batch_sampler: Any) -> Shard | None:
+    """The shard that a sampler takes by itself: ours, torch's or one wrapped in a batch sampler."""
+    for sampler in nested_samplers(batch_sampler):
+        if isinstance(shard := getattr(sampler, "shard", None), Shard):
+            return shard
         if hasattr(sampler, "num_replicas") and hasattr(sampler, "rank"):
-            return Share(sampler.rank, sampler.num_replicas)
-        sampler = getattr(sampler, "sampler", None)
+            return Shard(sampler.rank, sampler.num_replicas)
     return None

@@ -1,36 +1,34 @@
-"""Turn what a caller or a foreign sampler gives us into an array of indices."""
+"""Turn what a foreign sampler gives us into an array of indices."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
-from d2lloader.arrays import is_array, to_numpy
+from d2lloader.arguments import as_indices, checked_length, claimed_length
+from d2lloader.arrays import is_array
 
-Indices: TypeAlias = npt.NDArray[np.int64]
-
-NO_INDICES: Indices = np.empty(0, dtype=np.int64)
 MAX_LISTED = 10_000_000
 
 
-def as_indices(values: Any) -> Indices:
-    """Copy whole numbers into an index array. Anything else is refused, never rounded."""
-    if type(values) is np.ndarray and values.dtype == NO_INDICES.dtype and values.ndim == 1:
-        return values.copy()
-    if type(values) is range:
-        return np.arange(values.start, values.stop, values.step, dtype=np.int64)
-    array = to_numpy(values if is_array(values) else list(values))
-    if array.dtype == bool:
-        raise TypeError("the indices are True and False. Turn a mask into np.flatnonzero(mask).")
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise TypeError(
-            f"indices must be a flat list of whole numbers, not {array.dtype} values of shape "
-            f"{array.shape}. Pass positions in the dataset, such as [0, 5, 7]."
-        )
-    return array.astype(np.int64)
+def nested_samplers(sampler: Any) -> Iterator[Any]:
+    """A batch sampler, the sampler inside that, and so on."""
+    while sampler is not None:
+        yield sampler
+        sampler = getattr(sampler, "sampler", None)
+
+
+def list_order(sampler: Any) -> np.ndarray:
+    """One epoch's order. Listing it advances the sampler."""
+    claimed = checked_length(claimed_length(sampler) or 0)
+    if is_array(sampler) or type(sampler) is range:
+        return as_indices(sampler)
+    keys = list_epoch(sampler, claimed)
+    if keys:
+        refuse_data(keys[0])
+    return as_keys(keys)
 
 
 def as_keys(values: list[Any]) -> np.ndarray:
@@ -50,16 +48,9 @@ def refuse_data(key: Any) -> None:
         )
 
 
-def claimed_length(thing: Any) -> int | None:
-    """`len(thing)`, or None if it has none. Wrappers often have a `__len__` that only fails."""
-    try:
-        return len(thing)
-    except (TypeError, NotImplementedError):
-        return None
-
-
 def list_epoch(sampler: Iterable[Any], claimed: int, *, per_item: int = 1) -> list[Any]:
     """List one epoch of a foreign sampler whose length is `claimed`, unless it never ends."""
+    checked_length(claimed * per_item)
     limit = max(MAX_LISTED // per_item, 2 * claimed)
     items = list(islice(sampler, limit + 1))
     if len(items) > limit:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from d2lloader.arguments import warn, whole_number
-from d2lloader.samplers.foreign import Indices
+from d2lloader.arguments import Indices, whole_number
+from d2lloader.notices import warn
 
 
 @dataclass(frozen=True)
-class Share:
+class Shard:
     """One rank's share of a list. If `even`, the list is first padded from its own start."""
 
     rank: int
@@ -36,7 +36,7 @@ class Share:
     def of(self, order: Indices) -> Indices:
         """Deal the items in turn, like cards.
 
-        >>> Share(1, 3).of(np.arange(10)).tolist(), Share(1, 3, False).of(np.arange(10)).tolist()
+        >>> Shard(1, 3).of(np.arange(10)).tolist(), Shard(1, 3, False).of(np.arange(10)).tolist()
         ([1, 4, 7, 0], [1, 4, 7])
         """
         return self.padded(order)[self.rank :: self.world_size]
@@ -50,10 +50,10 @@ def process_group() -> tuple[int, int] | None:
     return None
 
 
-def find_share(rank: int | None, world_size: int | None, *, even: bool) -> Share:
+def find_shard(rank: int | None, world_size: int | None, *, even: bool) -> Shard:
     """Fill in what was not given from the process group, or from the variables torchrun sets."""
     if rank is not None and world_size is not None:
-        return Share(rank, world_size, even)
+        return Shard(rank, world_size, even)
     found = process_group()
     if found is None and {"RANK", "WORLD_SIZE"} <= os.environ.keys():
         found = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
@@ -62,27 +62,38 @@ def find_share(rank: int | None, world_size: int | None, *, even: bool) -> Share
             "there is no process group to take the rank from. Start the program with torchrun, "
             "or pass both the rank and the number of ranks."
         )
-    return Share(
+    return Shard(
         found[0] if rank is None else rank, found[1] if world_size is None else world_size, even
     )
 
 
-def choose_share(
+def choose_shard(
     rank: int | None, world_size: int | None, distributed: bool | None, *, even: bool
-) -> Share | None:
-    """The share that a loader's arguments ask for, if they ask for one."""
-    given = rank is not None or world_size is not None
-    if given and distributed is False:
+) -> Shard:
+    """The shard that a loader's arguments ask for."""
+    if distributed is False:
         raise ValueError(
             "distributed=False contradicts rank and world_size. Pass one or the other."
         )
-    return find_share(rank, world_size, even=even) if given or distributed else None
+    return find_shard(rank, world_size, even=even)
+
+
+def warn_if_there_are_ranks() -> bool:
+    """For a loader that nothing shards. Returns whether it has warned."""
+    group = process_group()
+    if group is None or group[1] == 1:
+        return False
+    warn(
+        f"there are {group[1]} ranks, and this loader gives each of them every sample. "
+        "Pass distributed=True to shard it, or distributed=False if that is what you want."
+    )
+    return True
 
 
 _orders_made: Counter[int | None] = Counter()
 
 
-def warn_if_seeds_differ(share: Share, seed: int, length: int | None) -> None:
+def warn_if_seeds_differ(shard: Shard, seed: int, length: int | None) -> None:
     """Ranks that shuffle with different seeds get overlapping shards, and nothing else would tell.
 
     The first rank to arrive leaves its seed in the group's key-value store, and the others compare.
@@ -92,7 +103,7 @@ def warn_if_seeds_differ(share: Share, seed: int, length: int | None) -> None:
     get_store = getattr(
         sys.modules.get("torch.distributed.distributed_c10d"), "_get_default_store", None
     )
-    if group != (share.rank, share.world_size) or get_store is None:
+    if group != (shard.rank, shard.world_size) or get_store is None:
         return
     _orders_made[length] += 1
     first = int(
@@ -100,6 +111,6 @@ def warn_if_seeds_differ(share: Share, seed: int, length: int | None) -> None:
     )
     if first != seed:
         warn(
-            f"rank {share.rank} shuffles with seed {seed} and another rank with {first}, so their "
+            f"rank {shard.rank} shuffles with seed {seed} and another rank with {first}, so their "
             "shards will overlap and miss samples. Give every rank the same seed."
         )

@@ -1,14 +1,17 @@
-"""Deliver batches as PyTorch tensors."""
+"""Deliver batches as PyTorch tensors: in ordinary memory, in pinned memory or on a device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data._utils import worker
 
-from d2lloader.arrays import is_numeric_array, to_numpy
+from d2lloader.arrays import is_numeric_array, map_fields, to_numpy
 from d2lloader.core.backend import Backend
+from d2lloader.core.result import Result
+from d2lloader.notices import warn
+from d2lloader.torch.staging import Cuda, Staging
 
 SHAREABLE = set(map(np.dtype, ["float32", "int64", "uint8"]))  # the usual types, for a quick look
 
@@ -17,10 +20,26 @@ class TorchBackend(Backend):
     tuples = list
     lists_are_fields = True
 
-    def __init__(self, worker_init_fn: Callable[[int], Any] | None = None) -> None:
+    def __init__(
+        self,
+        worker_init_fn: Callable[[int], Any] | None = None,
+        device: Any = None,
+        pin_memory: bool = False,
+    ) -> None:
         self.worker_init_fn, self.default_dtype = worker_init_fn, torch.get_default_dtype()
+        self.device = self.checked_device(device)
+        self.is_remote = self.device is not None and self.device.type != "cpu"
+        if pin_memory and not torch.cuda.is_available():
+            warn("pin_memory=True needs a CUDA device and there is none, so nothing is pinned.")
+        # Batches on their way to a CUDA device always pass through pinned memory.
+        self.pins = pin_memory and torch.cuda.is_available() and not self.is_remote
+        self.staging: Staging | None = None
+        self._statistics: dict[bytes, torch.Tensor] = {}
 
-    def snapshot(self) -> Backend:
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "staging": None, "_statistics": {}}
+
+    def for_workers(self) -> Backend:
         return TorchBackend(self.worker_init_fn)
 
     def draw_seed(self, generator: torch.Generator | None = None) -> int:
@@ -42,7 +61,7 @@ class TorchBackend(Backend):
             return torch.stack(list(arrays))
         return super().stack(arrays)
 
-    def convert(self, field: Any) -> Any:
+    def _as_tensor(self, field: Any) -> Any:
         # torch can share only memory that is writable, in this machine's byte order, and forwards.
         if type(field) is np.ndarray and field.flags.carray and field.dtype in SHAREABLE:
             return torch.from_numpy(field)
@@ -63,6 +82,37 @@ class TorchBackend(Backend):
                 "Pass device=try_gpu() to use a GPU only where there is one."
             ) from error
 
-    def move(self, field: Any, device: Any) -> Any:
-        field = self.convert(field)
-        return field.to(device) if callable(getattr(field, "to", None)) else field
+    def convert(self, field: Any, device: Any = None) -> Any:
+        field = self._as_tensor(field)
+        can_move = device is not None and callable(getattr(field, "to", None))
+        return field.to(device) if can_move else field
+
+    def deliver(self, results: Iterable[Result], *, converts: bool) -> Iterator[Result]:
+        if self.staging is None and self.is_remote and self.device.type == "cuda":
+            self.staging = Staging(Cuda(self.device))
+        if self.staging is not None:
+            return self.staging.one_ahead(results, self._as_tensor)
+        results = super().deliver(results, converts=converts)
+        return map(_pinned, results) if self.pins else results
+
+    def to_floats(self, images: Any, normalize: Any) -> Any:
+        """`ToTensor`, and then `normalize` if there is one, on the device."""
+        planes = images.permute(0, 3, 1, 2)
+        floats = planes.to(torch.float32, memory_format=torch.contiguous_format).div_(255)
+        if normalize is None:
+            return floats
+        return floats.sub_(self._kept(normalize.mean)).div_(self._kept(normalize.std))
+
+    def _kept(self, values: Any) -> torch.Tensor:
+        """Copied once, since an ordinary copy to the device waits for all its queued work."""
+        if (key := values.tobytes()) not in self._statistics:
+            self._statistics[key] = torch.tensor(values, device=self.device)
+        return self._statistics[key]
+
+
+def _pinned(result: Result) -> Result:
+    def pin(field: Any) -> Any:
+        return field.pin_memory() if hasattr(field, "pin_memory") else field
+
+    result.batch = map_fields(pin, result.batch)
+    return result

@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 
-from d2lloader.arguments import translate, whole_number
+from d2lloader.arguments import whole_number
 from d2lloader.core import loader
+from d2lloader.core.epoch import T_co
+from d2lloader.core.synonyms import agreed
 from d2lloader.torch.backend import TorchBackend
-from d2lloader.torch.delivery import TorchDelivery
 
 
-class DataLoader(loader.DataLoader):
+class DataLoader(loader.DataLoader[T_co]):
     """A replacement for `torch.utils.data.DataLoader`, with its arguments, structures and dtypes.
 
     It adds the keywords of `d2lloader.DataLoader`, and `device`, where the batches arrive. The
@@ -41,40 +42,58 @@ class DataLoader(loader.DataLoader):
         pin_memory_device: str = "",
         in_order: bool = True,  # False allows any order, and the planned one is among them
         device: Any = None,
-        **options: Any,
+        last_batch: str | None = None,
+        prefetch: int | None = None,
+        shuffle_buffer: int | None = None,
+        seed: int | None = None,
+        worker_type: str = "auto",
+        on_error: str = "raise",
+        rank: int | None = None,
+        world_size: int | None = None,
+        distributed: bool | None = None,
+        even_shards: bool = True,
     ) -> None:
+        self._backend: TorchBackend = TorchBackend(worker_init_fn, device, pin_memory)
+        self._keeps_workers = persistent_workers
         if drop_last:
-            translate(options, "drop_last=True", last_batch="discard")
+            last_batch = agreed("last_batch", last_batch, "drop_last=True", means="discard")
         if prefetch_factor is not None:
             if not num_workers:
                 raise ValueError("prefetch_factor needs a worker. Pass num_workers=1 or more.")
             depth = whole_number("prefetch_factor", prefetch_factor, minimum=0) * num_workers
-            translate(options, "prefetch_factor", prefetch=depth)
+            prefetch = agreed("prefetch", prefetch, "prefetch_factor", means=depth)
         if generator is not None:
-            translate(options, "generator", seed=self._backend.draw_seed(generator))
+            seed = agreed("seed", seed, "generator", means=self._backend.draw_seed(generator))
         if worker_init_fn is not None:
-            translate(options, "worker_init_fn", worker_type="process")
+            worker_type = agreed("worker_type", worker_type, "worker_init_fn", means="process")
         if multiprocessing_context is not None:
             _check_start_method(multiprocessing_context)
-            translate(options, "multiprocessing_context", worker_type="process")
+            theirs = "multiprocessing_context"
+            worker_type = agreed("worker_type", worker_type, theirs, means="process")
         if pin_memory_device and not pin_memory_device.startswith("cuda"):
             raise ValueError("memory can be pinned only for CUDA. Leave out pin_memory_device.")
-        self._backend = TorchBackend(worker_init_fn)
-        self._delivery = TorchDelivery(self._backend.checked_device(device), pin_memory)
-        self._keeps_workers = persistent_workers
         super().__init__(
             dataset,
             batch_size,
             False if shuffle is None else shuffle,
             sampler=sampler,
             batch_sampler=batch_sampler,
+            last_batch="keep" if last_batch is None else last_batch,
+            shuffle_buffer=shuffle_buffer,
             collate_fn=collate_fn,
+            seed=seed,
             num_workers=num_workers,
+            worker_type=worker_type,
+            prefetch=prefetch,
             timeout=None if timeout == 0 else timeout,
-            **options,
+            on_error=on_error,
+            rank=rank,
+            world_size=world_size,
+            distributed=distributed,
+            even_shards=even_shards,
         )
 
-    drop_last = property(lambda self: self._options.last_batch == "discard")
+    drop_last = property(lambda self: self._planner.options.last_batch == "discard")
 
 
 def _check_start_method(context: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from d2lloader.arrays import map_fields
-from d2lloader.core.fetch import Fetched
+from d2lloader.core.result import Result
 
 
 class Cuda:
@@ -52,26 +52,26 @@ class Staging:
         self.cuda, self._slots = cuda, [_Slot(), _Slot()]
 
     def one_ahead(
-        self, outcomes: Iterable[Fetched], convert: Callable[[Any], Any]
-    ) -> Generator[Fetched, None, None]:
-        outcomes = iter(outcomes)
-        ready = self._start(next(outcomes, None), convert)
+        self, results: Iterable[Result], convert: Callable[[Any], Any]
+    ) -> Generator[Result, None, None]:
+        results = iter(results)
+        ready = self._start(next(results, None), convert)
         while ready is not None:
-            fetched, copied, tensors = ready
+            result, copied, tensors = ready
             failure = None
             try:
-                ready = self._start(next(outcomes, None), convert)
+                ready = self._start(next(results, None), convert)
             except Exception as error:  # it belongs to the next batch, so this one goes first
                 failure = error
             self.cuda.hand_over(copied, tensors)
-            yield fetched
+            yield result
             if failure is not None:
                 raise failure
 
     def _start(
-        self, fetched: Fetched | None, convert: Callable[[Any], Any]
-    ) -> tuple[Fetched, Any, list[torch.Tensor]] | None:
-        if fetched is None:
+        self, result: Result | None, convert: Callable[[Any], Any]
+    ) -> tuple[Result, Any, list[torch.Tensor]] | None:
+        if result is None:
             return None
         self._slots.reverse()
         slot = self._slots[0]
@@ -87,10 +87,10 @@ class Staging:
             return tensors[-1]
 
         try:
-            fetched.batch = map_fields(send, fetched.batch)
+            result.batch = map_fields(send, result.batch)
         finally:
             slot.copied = self.cuda.mark()
-        return fetched, slot.copied, tensors
+        return result, slot.copied, tensors
 
     def _fill(self, slot: _Slot, number: int, tensor: torch.Tensor) -> torch.Tensor:
         size = tensor.numel() * tensor.element_size()

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import whole_number
+from d2lloader.arguments import checked_seed, whole_number
 from d2lloader.arrays import Array, to_numpy
 from d2lloader.core.loader import DataLoader
-from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.datasets.base import ArrayDataset
 from d2lloader.datasets.named.airfoil import FEATURES, ROWS, read_airfoil
 from d2lloader.datasets.named.fashion_mnist import read_splits
 from d2lloader.datasets.named.locate import Root
-from d2lloader.randomness import DATA, checked_seed, stream
+from d2lloader.randomness import DATA, rng_for
 from d2lloader.training.framework import Framework
 from d2lloader.transforms import Compose, Resize, ToTensor
 
@@ -52,7 +52,7 @@ def synthetic_data(
     """Normal features X, and y = Xw + b plus noise of deviation 0.01, with shape (n, 1)."""
     whole_number("num_examples", num_examples, minimum=1)
     seed = checked_seed(seed)
-    rng = stream(framework.draw_seed() if seed is None else seed, DATA)
+    rng = rng_for(framework.draw_seed() if seed is None else seed, DATA)
     weights = to_numpy(w).reshape(-1, 1)
     X = rng.normal(size=(num_examples, len(weights))).astype(np.float32)
     y = X @ weights + to_numpy(b) + rng.normal(scale=0.01, size=(num_examples, 1))

@@ -38,8 +38,7 @@ class Framework:
 
     def array(self, values: Array, device: Any = None) -> Array:
         """Any kind of array as this framework's kind, on `device` if one is given."""
-        backend = self.loader._backend
-        return backend.convert(values) if device is None else backend.move(values, device)
+        return self.loader._backend.convert(values, device)
 
     def floats(self, values: Array) -> Array:
         """Any kind of array as float32 of this framework's kind, where `parameter` puts its own."""

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn, whole_number
+from d2lloader.arguments import whole_number
 from d2lloader.arrays import Array
 from d2lloader.devices import wait_for_devices
+from d2lloader.notices import warn
 from d2lloader.training.history import History
 
 MEASUREMENTS = 15  # in an epoch: every 100 of the airfoil table's rows, as in the book

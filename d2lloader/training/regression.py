@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn
+from d2lloader.arguments import checked_seed
 from d2lloader.arrays import Array, to_numpy
-from d2lloader.randomness import WEIGHTS, checked_seed, stream
+from d2lloader.notices import warn
+from d2lloader.randomness import WEIGHTS, rng_for
 from d2lloader.training.data import load_array
 from d2lloader.training.framework import Framework
 from d2lloader.training.history import History
@@ -157,7 +158,7 @@ def _train(
     verbose: bool,
 ) -> History:
     seed = checked_seed(seed)
-    rng = stream(framework.draw_seed() if seed is None else seed, WEIGHTS)
+    rng = rng_for(framework.draw_seed() if seed is None else seed, WEIGHTS)
     initial = [rng.normal(scale=0.01, size=(table[0].shape[1], 1)), np.zeros(1)]
     params = [framework.parameter(values.astype(np.float32)) for values in initial]
     update = make_update(params)

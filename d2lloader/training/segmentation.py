@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from d2lloader.core.loader import DataLoader
+from d2lloader.core.pipeline import pipeline_of
 from d2lloader.datasets.base import Transformed, inherited
 from d2lloader.datasets.images.class_uniform import ClassUniform
 from d2lloader.training.data import for_evaluation
@@ -47,10 +48,9 @@ def load_data_segmentation(
         joint = Joint(steps, 255 if ignore_index is None else ignore_index)
         return Transformed(dataset, joint, first_only=False)
 
-    source = train
-    while isinstance(source, Transformed):
-        source = source.dataset
-    order = {"sampler": source.sampler} if isinstance(source, ClassUniform) else {"shuffle": True}
+    pipeline = pipeline_of(train)
+    is_uniform = isinstance(pipeline.source, ClassUniform) and pipeline.rows is None
+    order = {"sampler": pipeline.source.sampler} if is_uniform else {"shuffle": True}
     training = {**order, "last_batch": "discard", **options}
     return (
         framework.loader(transformed(train, augment), batch_size, **training),

@@ -8,7 +8,7 @@ import numpy as np
 from d2lloader.arguments import whole_number
 from d2lloader.arrays import to_numpy
 from d2lloader.datasets.images.decode import as_image
-from d2lloader.samplers.draws import uniforms
+from d2lloader.randomness import uniforms
 
 MAX_PIXELS = 2**28
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arguments import whole_number
+from d2lloader.core.pipeline import built_in
 from d2lloader.transforms.base import PerImage, between, checked_range, in_pillow
 
 Range = float | tuple[float, float]
 
 
+@built_in
 class Grayscale(PerImage):
     """Convert to grey, with one channel or with three equal ones."""
 
@@ -24,6 +26,7 @@ class Grayscale(PerImage):
         return np.repeat(grey.reshape(*image.shape[:2], 1), self.num_output_channels, axis=2)
 
 
+@built_in
 class ColorJitter(PerImage):
     """Scale brightness, contrast and saturation by 1 ± each strength, and shift the hue by ± `hue`.
 
@@ -62,6 +65,7 @@ class ColorJitter(PerImage):
         return in_pillow(grey_or_rgb(self, image), jitter)
 
 
+@built_in
 class GaussianBlur(PerImage):
     """Blur over an odd `kernel_size`, with a deviation drawn from `sigma`."""
 
@@ -78,6 +82,7 @@ class GaussianBlur(PerImage):
         return cv2.GaussianBlur(np.ascontiguousarray(image), kernel, sigma).reshape(image.shape)
 
 
+@built_in
 class BilateralBlur(PerImage):
     """Blur, but not across edges: differences well above `sigma`, as a share of 255, survive."""
 

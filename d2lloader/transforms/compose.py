@@ -3,7 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from d2lloader.core.pipeline import Pipeline, Step, built_in, is_foreign
+from d2lloader.datasets.images.decode import as_image
+from d2lloader.transforms.base import Transform
 
+
+@built_in
 class Compose:
     """Apply the steps in order. Any callable will do; if all are ours, whole batches go at once."""
 
@@ -20,10 +25,19 @@ class Compose:
             image = step(image)
         return image
 
-    def _apply_to_batch(self, images: Any) -> Any:
-        for step in self.transforms:
-            images = step._apply_to_batch(images)
-        return images
+    def _add_to(self, pipeline: Pipeline, field: int | None) -> Pipeline:
+        # A foreign function may return a tuple, which a pipeline would take for several fields. So
+        # a run of them is one step, which ends by making the array that our next step takes.
+        waiting: list[Any] = []
+        for step in flatten(self):
+            if is_foreign(step) or not isinstance(step, Transform):
+                waiting.append(step)
+                continue
+            if waiting:
+                pipeline = pipeline.with_step(Step(Compose([*waiting, as_image]), field))
+            pipeline, waiting = pipeline.then(step, field), []
+            field = field or 0  # whatever the first step was given, the rest get its one result
+        return pipeline.with_step(Step(Compose(waiting), field)) if waiting else pipeline
 
     def _parts(self) -> list[Any]:
         return self.transforms

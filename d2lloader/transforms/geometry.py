@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from d2lloader.arguments import whole_number
+from d2lloader.core.pipeline import built_in
 from d2lloader.transforms.base import MAX_PIXELS, PerImage, between, checked_range, checked_size
 from d2lloader.transforms.canvas import Canvas, enlarge_all
 
@@ -26,6 +27,7 @@ class Geometric(PerImage):
         return self._move(image, draws, IMAGE)
 
 
+@built_in
 class Resize(Geometric):
     """Resize to (height, width), or so that the shorter side is `size`. Bilinear, antialiased.
 
@@ -54,6 +56,7 @@ class Resize(Geometric):
         return super()._apply_to_all(images, draws) if enlarged is None else enlarged
 
 
+@built_in
 class ResizeHeight(Resize):
     """Resize to a height of `size`, keeping the proportions."""
 
@@ -61,6 +64,7 @@ class ResizeHeight(Resize):
         return height
 
 
+@built_in
 class ResizeLongSide(Resize):
     """Resize so that the longer side is `size`, keeping the proportions."""
 
@@ -68,6 +72,7 @@ class ResizeLongSide(Resize):
         return max(height, width)
 
 
+@built_in
 class CenterCrop(Geometric):
     """Cut out the middle. An image that is too small is padded evenly."""
 
@@ -81,6 +86,7 @@ class CenterCrop(Geometric):
         return canvas.crop(pixels, top, left, *self.size)
 
 
+@built_in
 class RandomCrop(Geometric):
     """Pad every side by `padding`, and cut out a random part.
 
@@ -125,6 +131,7 @@ class RandomCrop(Geometric):
         return windows[np.arange(count), tops, lefts, 0, 0]
 
 
+@built_in
 class RandomScaleCrop(RandomCrop):
     """Scale by a random factor, then cut out a random part, padding where the image falls short."""
 
@@ -142,6 +149,7 @@ class RandomScaleCrop(RandomCrop):
         return canvas.scale_and_crop(pixels, scaled, *self._window(scaled, draws, focus or None))
 
 
+@built_in
 class RandomResizedCrop(Geometric):
     """Cut out a random share `scale` of the area, with width ÷ height in `ratio`, and resize it."""
 
@@ -175,6 +183,7 @@ class RandomResizedCrop(Geometric):
         return (rows - height) // 2, (columns - width) // 2, height, width
 
 
+@built_in
 class RandomHorizontalFlip(Geometric):
     """Mirror left to right, with probability `p`."""
 
@@ -196,12 +205,14 @@ class RandomHorizontalFlip(Geometric):
         return result
 
 
+@built_in
 class RandomVerticalFlip(RandomHorizontalFlip):
     """Turn upside down, with probability `p`."""
 
     _axis = 0
 
 
+@built_in
 class RandomRotation(Geometric):
     """Turn anticlockwise by up to `degrees` either way, or by an angle within (low, high)."""
 

@@ -7,14 +7,16 @@ import numpy as np
 
 from d2lloader.arguments import whole_number
 from d2lloader.arrays import to_numpy
+from d2lloader.core.pipeline import Pipeline, Step, built_in
 from d2lloader.datasets.images.decode import as_image
-from d2lloader.samplers.draws import uniforms
+from d2lloader.randomness import uniforms
 from d2lloader.transforms.base import Transform
 from d2lloader.transforms.canvas import Canvas
 from d2lloader.transforms.compose import flatten
 from d2lloader.transforms.geometry import Geometric, RandomCrop
 
 
+@built_in
 class Joint:
     """Apply steps to `(image, mask)`, with one draw for both. Use it with `dataset.transform`.
 
@@ -52,6 +54,16 @@ class Joint:
             focus = None
         return np.ascontiguousarray(image), np.ascontiguousarray(mask, dtype=np.int64)
 
+    def _add_to(self, pipeline: Pipeline, field: int | None) -> Pipeline:
+        """The steps after the last one that moves pixels are steps for the image alone."""
+        cut = len(self.transforms)
+        while cut and not isinstance(self.transforms[cut - 1], Geometric):
+            cut -= 1
+        pipeline = pipeline.with_step(Step(Joint(self.transforms[:cut], self.ignore_index), field))
+        for step in self.transforms[cut:]:
+            pipeline = pipeline.then(step, 0)
+        return pipeline
+
     def _parts(self) -> list[Any]:
         return self.transforms
 
@@ -68,6 +80,7 @@ def _checked_mask(mask: Any, size: tuple[int, ...]) -> np.ndarray:
     return mask.astype(np.int64, copy=False)  # so that ignore_index fits
 
 
+@built_in
 class RelaxBoundaries:
     """Turn `(image, mask)` into `(image, labels)`, where pixels near an edge have several.
 

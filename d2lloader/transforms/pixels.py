@@ -1,16 +1,20 @@
 """Transforms that change pixel values and move nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from d2lloader.arrays import to_numpy
+from d2lloader.core.pipeline import Pipeline, Step, built_in
 from d2lloader.transforms.base import Transform
 
 WHITE = np.array(255, np.float32)
+EVERY_BYTE = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
 
 
+@built_in
 class ToTensor(Transform):
     """Turn H×W×C bytes into C×H×W float32 from 0 to 1. Lesson 5 builds this by hand.
 
@@ -25,7 +29,12 @@ class ToTensor(Transform):
         # Multiplying by 1/255 would differ from torchvision in the last bit.
         return np.divide(planes, WHITE, dtype=np.float32, order="C")
 
+    def _add_to(self, pipeline: Pipeline, field: int | None) -> Pipeline:
+        """As two steps, so that an image can stay bytes, a quarter of the size, until the end."""
+        return pipeline.then(CheckBytes(), field).then(ToFloats(None), field or 0)
 
+
+@built_in
 class Normalize(Transform):
     """Subtract a mean from each channel and divide by a deviation. It comes after `ToTensor`.
 
@@ -56,3 +65,58 @@ class Normalize(Transform):
                 f"Normalize has {len(self.mean)} means, but the image has {channels} "
                 f"channel{'s' * (channels > 1)}. Pass one mean and one deviation for each."
             )
+
+    def _add_to(self, pipeline: Pipeline, field: int | None) -> Pipeline:
+        """Straight after `ToTensor`, the two take one pass over the pixels."""
+        last = pipeline.steps[-1] if pipeline.steps else Step(None, None)
+        follows = isinstance(last.function, ToFloats) and last.function.normalize is None
+        if follows and last.field == field:
+            return replace(pipeline, steps=pipeline.steps[:-1]).then(ToFloats(self), field)
+        return pipeline.with_step(Step(self, field))
+
+
+@built_in
+class CheckBytes(Transform):
+    """The first half of `ToTensor` in a pipeline. It makes the checks, and changes no pixel."""
+
+    def __call__(self, image: Any) -> np.ndarray:
+        return super().__call__(image).copy()  # as ToTensor would: a dataset may reuse its buffer
+
+    def _apply_to_batch(self, images: Any) -> np.ndarray:
+        return ToTensor()._byte_images(images)
+
+
+@built_in
+class ToFloats(Transform):
+    """The second half, and then `normalize` if there is one. It can run on a GPU (lesson 14)."""
+
+    def __init__(self, normalize: Normalize | None) -> None:
+        self.normalize = normalize
+
+    def __call__(self, image: Any) -> np.ndarray:
+        return self._plainly(image[None])[0]
+
+    def _plainly(self, images: np.ndarray) -> np.ndarray:
+        floats = ToTensor()._apply_to_batch(images)
+        return floats if self.normalize is None else self.normalize._apply_to_batch(floats)
+
+    def _apply_to_batch(self, images: Any) -> np.ndarray:
+        count, height, width, channels = images.shape
+        if self.normalize is None or channels > 4 or not images.size:
+            return self._plainly(images)
+        import cv2
+
+        # A byte has only 256 values. Put those through the plain steps, and look the rest up.
+        tables = self(EVERY_BYTE.repeat(channels, axis=2))
+        floats = np.empty((count, channels, height * width), np.float32)
+        step = max(1, 2**18 // (height * width + 1))  # as many as stay in the processor's cache
+        for start in range(0, count, step):
+            part = images[start : start + step].reshape(-1, height * width, channels)
+            for channel, plane in enumerate(cv2.split(part) if channels > 1 else [part]):
+                cv2.LUT(plane, tables[channel], dst=floats[start : start + step, channel])
+        return floats.reshape(count, channels, height, width)
+
+    def _apply_on_device(self, backend: Any, images: Any) -> Any:
+        if self.normalize is not None:
+            self.normalize._check_channels(images.shape[3])
+        return backend.to_floats(images, self.normalize)

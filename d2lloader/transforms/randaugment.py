@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from d2lloader.arguments import whole_number
+from d2lloader.core.pipeline import built_in
 from d2lloader.transforms.base import checked_range, in_pillow
 from d2lloader.transforms.canvas import Canvas
 from d2lloader.transforms.colour import enhance, grey_or_rgb
 from d2lloader.transforms.geometry import Geometric, rotation
 
 
+@built_in
 class RandAugment(Geometric):
     """Apply `num_ops` random changes at a `magnitude` from 0 to 30, with torchvision's ranges.
 

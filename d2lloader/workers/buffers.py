@@ -23,7 +23,7 @@ SMALL = 2**16  # up to here, the pipe is as quick
 ALIGNMENT = 64
 
 
-class Parcel:
+class SharedBuffer:
     """Holds a copy of some blocks of bytes. Packing it again reuses its file."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Parcel:
 
 
 def receive(connection: Any, *, share: bool) -> list[Any]:
-    """The blocks of a parcel: as memory of our own or, with `share`, as a view of the sender's."""
+    """The blocks of a buffer: as memory of our own or, with `share`, as a view of the sender's."""
     sizes, inline = connection.recv()
     if inline is not None:
         return inline

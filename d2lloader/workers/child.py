@@ -10,9 +10,9 @@ import time
 import traceback
 from typing import Any, NamedTuple
 
-from d2lloader.core.backend import seeded_globals
-from d2lloader.randomness import WORKER, stream
-from d2lloader.workers.buffers import Parcel, receive
+from d2lloader.global_generators import seeded_globals
+from d2lloader.randomness import WORKER, rng_for
+from d2lloader.workers.buffers import SharedBuffer, receive
 from d2lloader.workers.pickling import pack_result, unpack_dataset, unpack_result
 
 PR_SET_PDEATHSIG = 1
@@ -32,12 +32,13 @@ class Setup(NamedTuple):
 class Failure(NamedTuple):
     error: BaseException
     traceback: str
+    ends_epoch: bool
 
 
 def serve(connection: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent acts
     _end_with(parent)
-    fetcher, outbox = None, Parcel()
+    fetcher, outbox = None, SharedBuffer()
     try:
         while True:
             request = connection.recv()
@@ -47,7 +48,7 @@ def serve(connection: Any, parent: int) -> None:
                     fetcher = _load(request, receive(connection, share=True))
                     outbox.pack(pack_result(None))
                 elif fetcher is not None:
-                    outbox.pack(pack_result(_fetch(fetcher, request)))
+                    outbox.pack(_fetch(fetcher, request))
             except BaseException as error:
                 outbox.pack(_pack_failure(error))
             sys.stdout.flush()  # the process will be killed, and would lose what a dataset printed
@@ -60,19 +61,22 @@ def _load(setup: Setup, blocks: list[Any]) -> Any:
     os.chdir(setup.folder)
     sys.path[:] = setup.path
     fetcher = unpack_dataset(blocks)
-    rng = stream(setup.seed, WORKER, setup.epoch, setup.number, fetcher.rank)
+    rng = rng_for(setup.seed, WORKER, setup.epoch, setup.number, fetcher.rank)
     seed = int(rng.integers(2**32))
     with fetcher.backend.settings(), seeded_globals(rng):
         fetcher.backend.start_process(fetcher.dataset, setup.number, setup.workers, seed)
     return fetcher
 
 
-def _fetch(fetcher: Any, task: Any) -> Any:
+def _fetch(fetcher: Any, task: Any) -> list[memoryview]:
     # MXNet's generator cannot be saved and restored, so it is seeded only here, where it is ours.
     if mxnet := sys.modules.get("mxnet"):
-        rng = stream(task.seed, WORKER, task.epoch, task.position, fetcher.rank, 0)
+        rng = rng_for(task.seed, WORKER, task.epoch, task.position, fetcher.rank, 0)
         mxnet.random.seed(int(rng.integers(2**31)))
-    return fetcher(task, seed_globals=True)
+    result = fetcher(task)
+    if result.error is not None:
+        return _pack_failure(result.error, ends_epoch=result.ends_epoch)
+    return pack_result(result)
 
 
 class _Copy(NamedTuple):
@@ -91,19 +95,20 @@ def _rebuild(kind: type[BaseException], args: Any, attributes: Any) -> BaseExcep
     return error
 
 
-def _pack_failure(error: BaseException) -> list[memoryview]:
+def _pack_failure(error: BaseException, *, ends_epoch: bool = False) -> list[memoryview]:
     """The error as itself if that survives the journey, and otherwise as a RuntimeError."""
     text = "".join(traceback.format_exception(error))
     candidate: Any
     for candidate in error, _Copy(error):
         try:
-            blocks = pack_result(Failure(candidate, text))
+            blocks = pack_result(Failure(candidate, text, ends_epoch))
             if str(unpack_result(blocks).error) == str(error):
                 return blocks
         except Exception:
             continue
     notes = "".join(f" ({note})" for note in getattr(error, "__notes__", []))
-    return pack_result(Failure(RuntimeError(f"{type(error).__name__}: {error}{notes}"), text))
+    stand_in = RuntimeError(f"{type(error).__name__}: {error}{notes}")
+    return pack_result(Failure(stand_in, text, ends_epoch))
 
 
 def _end_with(parent: int) -> None:

@@ -1,7 +1,7 @@
 """Turn datasets and batches into bytes for another process, with their arrays kept apart.
 
 cloudpickle sends a class or a lambda from a notebook by value. Arrays stay outside the pickle, as
-blocks of their own, so that `parcels` can share them.
+blocks of their own, so that `buffers` can share them.
 """
 
 import io

@@ -10,7 +10,6 @@ import re
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,8 +18,9 @@ from typing import Any
 
 from loky.backend import get_context
 
-from d2lloader.core.fetch import Fetched, Fetcher
-from d2lloader.workers.buffers import Parcel, receive
+from d2lloader.core.fetch import Fetcher
+from d2lloader.core.result import Result
+from d2lloader.workers.buffers import SharedBuffer, receive
 from d2lloader.workers.child import Failure, Setup, serve
 from d2lloader.workers.pickling import find_unpicklable, pack_dataset, unpack_result
 from d2lloader.workers.threads import Busy, Job, Worker
@@ -48,11 +48,11 @@ class WorkerTraceback(Exception):
 class ProcessWorker(Worker):
     def __init__(self, number: int, workers: int) -> None:
         self._process: Any = None
-        self._loaded: Parcel | None = None
+        self._loaded: SharedBuffer | None = None
         super().__init__(number, workers)
 
     @staticmethod
-    def prepare(fetcher: Fetcher, previous: Parcel | None) -> Parcel:
+    def prepare(fetcher: Fetcher, previous: SharedBuffer | None) -> SharedBuffer:
         """Pickle the dataset as it is now. If nothing has changed, the workers keep their copy."""
         try:
             blocks = pack_dataset(fetcher)
@@ -69,9 +69,9 @@ class ProcessWorker(Worker):
         blocks.append(memoryview(os.fsencode(os.getcwd())))  # relative paths depend on it
         if previous is not None and previous.holds(blocks):
             return previous
-        parcel = Parcel()
-        parcel.pack(blocks)
-        return parcel
+        shared = SharedBuffer()
+        shared.pack(blocks)
+        return shared
 
     def stop(self) -> None:
         super().stop()
@@ -84,18 +84,18 @@ class ProcessWorker(Worker):
             self._end_process()
 
     def _get_ready(self, job: Job) -> None:
-        if self._loaded is job.parcel:
+        if self._loaded is job.shared:
             return
-        self.busy, self._loaded = Busy(job, time.perf_counter(), starting=True), None
+        self.busy, self._loaded = Busy(job, is_starting=True), None
         if self._process is None:
             self._start_process()
         task = job.task
         setup = Setup(self.number, self.workers, task.seed, task.epoch, os.getcwd(), sys.path)
-        if error := _open(task.position, self._ask(job, setup, job.parcel)).error:
+        if error := _open(task.position, self._ask(job, setup, job.shared)).error:
             raise error
-        self._loaded = job.parcel
+        self._loaded = job.shared
 
-    def _fetch(self, job: Job) -> Callable[[], Fetched]:
+    def _fetch(self, job: Job) -> Callable[[], Result]:
         return partial(_open, job.task.position, self._ask(job, job.task))
 
     def _start_process(self) -> None:
@@ -111,11 +111,11 @@ class ProcessWorker(Worker):
         if self.stopped:  # while it was starting, when there was nothing to kill
             _kill(process)
 
-    def _ask(self, job: Job, request: Any, parcel: Parcel | None = None) -> list[Any]:
+    def _ask(self, job: Job, request: Any, shared: SharedBuffer | None = None) -> list[Any]:
         try:
             self._pipe.send(request)
-            if parcel is not None:
-                parcel.send(self._pipe, self._process.pid)
+            if shared is not None:
+                shared.send(self._pipe, self._process.pid)
             while not self._pipe.poll(1):
                 if not self._process.is_alive():  # a child of its own may hold the pipe open
                     raise EOFError
@@ -126,10 +126,10 @@ class ProcessWorker(Worker):
             code = self._end_process()  # whatever went wrong, the pipe is now out of step
             if not (died or isinstance(error, EOFError)):
                 raise
-        doing = "starting up to read" if parcel else "reading"
+        doing = "starting up to read" if shared else "reading"
         raise RuntimeError(
             f"a worker process {_how_it_ended(code)} while {doing} "
-            f"{job.fetcher.describe(job.task)}. Try num_workers=0 to see a crash for yourself. If "
+            f"{job.task.describe()}. Try num_workers=0 to see a crash for yourself. If "
             "memory ran out, lower num_workers, prefetch or batch_size."
         )
 
@@ -143,12 +143,12 @@ class ProcessWorker(Worker):
         return process.exitcode
 
 
-def _open(position: int, blocks: list[Any]) -> Fetched:
+def _open(position: int, blocks: list[Any]) -> Result:
     outcome = unpack_result(blocks)
     if not isinstance(outcome, Failure):
-        return outcome or Fetched(position)
+        return outcome or Result(position)
     outcome.error.__cause__ = WorkerTraceback(f"\n{_with_source(outcome.traceback)}")
-    return Fetched(position, has_batch=False, error=outcome.error)
+    return Result(position, has_batch=False, error=outcome.error, ends_epoch=outcome.ends_epoch)
 
 
 def _with_source(traceback: str) -> str:

@@ -1,5 +1,6 @@
 """A worker thread, and the jobs that it is given."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -7,27 +8,31 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 
-from d2lloader.core.fetch import Fetched, Fetcher, Task
+from d2lloader.core.fetch import Fetcher
+from d2lloader.core.result import Result
 
 
 @dataclass
 class Job:
     fetcher: Fetcher
-    task: Task
-    parcel: Any  # the fetcher, packed for a process
+    task: Any
+    shared: Any  # the fetcher, packed for a process
     worker: "Worker"
     # A function that gives the outcome, so that unpacking happens on the consuming thread.
-    result: Future[Callable[[], Fetched]] = field(default_factory=Future)
+    future: Future[Callable[[], Result]] = field(default_factory=Future)
     started: float = 0.0
     ended: float = 0.0
 
 
-class Busy(NamedTuple):
+@dataclass
+class Busy:
+    """What a worker is doing, and for how many seconds the training loop has waited for it."""
+
     job: Job
-    since: float
-    starting: bool = False
+    is_starting: bool = False
+    waited: float = 0.0
 
 
 class Worker:
@@ -35,11 +40,17 @@ class Worker:
 
     def __init__(self, number: int, workers: int) -> None:
         self.number, self.workers, self.stopped = number, workers, False
+        self._owner = os.getpid()
         self.busy: Busy | None = None
         self.jobs: SimpleQueue[Job | None] = SimpleQueue()
         # A daemon thread, because Python waits for any other kind at exit, even a stuck one.
         self.thread = threading.Thread(target=self._serve, name="d2lloader", daemon=True)
         self.thread.start()
+
+    @property
+    def is_alive(self) -> bool:
+        """A forked copy of the program has this object, but not its thread."""
+        return not self.stopped and self._owner == os.getpid()
 
     @staticmethod
     def prepare(fetcher: Fetcher, previous: Any) -> Any:
@@ -52,7 +63,7 @@ class Worker:
 
     def _serve(self) -> None:
         while (job := self.jobs.get()) and not self.stopped:
-            if job.result.set_running_or_notify_cancel():
+            if job.future.set_running_or_notify_cancel():
                 self._do(job)
             del job  # or an idle worker would keep its last batch alive
 
@@ -60,16 +71,16 @@ class Worker:
         try:
             self._get_ready(job)
             job.started = time.perf_counter()
-            self.busy = Busy(job, job.started)
+            self.busy = Busy(job)
             outcome = self._fetch(job)
         except BaseException as error:
-            outcome = partial(Fetched, job.task.position, has_batch=False, error=error)
+            outcome = partial(Result, job.task.position, has_batch=False, error=error)
         job.ended, self.busy = time.perf_counter(), None
-        job.result.set_result(outcome)
+        job.future.set_result(outcome)
 
     def _get_ready(self, job: Job) -> None:
         """Start-up work, which does not count towards the timeout."""
 
-    def _fetch(self, job: Job) -> Callable[[], Fetched]:
-        fetched = job.fetcher(job.task, seed_globals=False)
-        return lambda: fetched
+    def _fetch(self, job: Job) -> Callable[[], Result]:
+        result = job.fetcher(job.task)
+        return lambda: result

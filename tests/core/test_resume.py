@@ -145,7 +145,7 @@ def test_a_state_that_is_damaged_or_newer_is_refused_and_changes_nothing():
     good = loader.state_dict()
     cases = [
         (json.dumps(good), "not a loader's state"),
-        (good | {"format": 2}, "Upgrade"),
+        (good | {"format": 3}, "Upgrade"),
         (good | {"position": -1}, "damaged"),
         *[({k: v for k, v in good.items() if k != key}, "Pass what") for key in good],
     ]

@@ -1,5 +1,7 @@
 import itertools
+import os
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -110,3 +112,37 @@ def test_a_pass_that_lost_its_reader_is_an_error_and_not_wrong_data():
 def test_what_a_stream_cannot_do_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         DataLoader(**{"dataset": Counting(5), **options})
+
+
+def test_a_stream_ends_after_its_worker_dies_and_a_resume_tries_the_lost_batch_again():
+    class Fatal:
+        def __iter__(self):
+            return (os._exit(1) if number == 4 else number for number in range(10))
+
+    loader, outcomes = DataLoader(Fatal(), 2, num_workers=1), []
+    epoch = iter(loader)
+    for _ in range(6):
+        try:
+            outcomes.append(next(epoch).tolist())
+        except (RuntimeError, StopIteration) as error:
+            outcomes.append(type(error))
+    assert outcomes == [[0, 1], [2, 3], RuntimeError, RuntimeError, StopIteration, StopIteration]
+    assert (loader.state_dict()["epoch"], loader.state_dict()["position"]) == (0, 2)
+
+
+@pytest.mark.parametrize(("rank", "most"), [(0, 10), (63, 10 + 63)])
+def test_a_rank_holds_its_own_samples_and_not_everyones(rank, most):
+    class Sample:
+        pass
+
+    alive, peak = weakref.WeakSet(), 0
+
+    def stream():
+        nonlocal peak
+        for _ in range(64 * 8):
+            alive.add(sample := Sample())
+            peak = max(peak, len(alive))
+            yield sample
+
+    assert list(DataLoader(stream(), 8, collate_fn=len, rank=rank, world_size=64)) == [8]
+    assert peak <= most

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from d2lloader import ArrayDataset, DataLoader, Dataset
-from d2lloader.fast_paths import works_on_batches
+from d2lloader.core.pipeline import can_gather
 from d2lloader.transforms import Compose, Resize, ToTensor
 from tests.support import assert_identical, values
 
@@ -67,7 +67,7 @@ def test_cache_reads_each_sample_once_and_then_gathers():
             [0, 1, 2],
         ]
     assert source.reads == 5
-    assert works_on_batches(cached)
+    assert can_gather(cached)
 
 
 @pytest.mark.parametrize(
@@ -98,5 +98,5 @@ def test_the_fast_path_equals_the_plain_one(indices, size, channels):
     images = np.random.default_rng(0).integers(256, size=(12, 5, 7, channels), dtype=np.uint8)
     dataset = ArrayDataset(images, range(12)).subset(indices)
     dataset = dataset.transform_first(Compose([Resize(size), ToTensor()]))
-    assert works_on_batches(dataset)
+    assert can_gather(dataset)
     assert_identical(list(DataLoader(dataset, 4)), list(DataLoader(list(dataset), 4)))

@@ -140,7 +140,7 @@ def test_converting_on_the_device_gives_the_same_floats(array):
     steps = [d2l.transforms.ToTensor(), d2l.transforms.Normalize([0.4, 0.5], [0.2, 0.3])]
     dataset = d2l.ArrayDataset(images).transform(d2l.transforms.Compose(steps))
     loader = d2l.DataLoader(dataset, 3, device=mx.cpu(1))
-    loader._delivery.remote = True  # as a GPU would be
+    loader._backend.is_remote = True  # as a GPU would be
     [ours], [plain] = loader, d2l.DataLoader(dataset, 3)
     assert (type(ours), ours.ctx) == (type(plain), mx.cpu(1))
     np.testing.assert_allclose(ours.asnumpy(), plain.asnumpy(), atol=1e-6)

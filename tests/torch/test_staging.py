@@ -62,7 +62,7 @@ class Event:
 
 def simulated(*arguments, lazy=False, **options):
     loader, cuda = d2l.DataLoader(*arguments, device="cpu", **options), Simulated(lazy)
-    loader._delivery.remote, loader._delivery._staging = True, Staging(cuda)
+    loader._backend.is_remote, loader._backend.staging = True, Staging(cuda)
     return loader, cuda
 
 
@@ -146,7 +146,7 @@ def test_cuda_batches_are_right_whichever_stream_lags(slow):
     loader, ranges = d2l.DataLoader(rows, device="cuda"), []
     with torch.cuda.stream(torch.cuda.Stream()):
         for batch in loader:
-            lagging = loader._delivery._staging.cuda.side if slow == "copies" else None
+            lagging = loader._backend.staging.cuda.side if slow == "copies" else None
             with torch.cuda.stream(lagging):
                 torch.cuda._sleep(20_000_000)
             ranges.append(torch.stack([batch.min(), batch.max()]))

@@ -11,9 +11,9 @@ from PIL import Image
 
 from d2lloader import ArrayDataset, DataLoader, PackedDataset, read_image, write_packed
 from d2lloader import transforms as T
-from d2lloader.samplers.draws import Draws, start_sample
+from d2lloader.core.pipeline import pipeline_of
+from d2lloader.randomness import Draws
 from d2lloader.transforms.canvas import Canvas, enlarge_all
-from d2lloader.transforms.deferred import defer
 from tests.support import assert_identical, encoded
 
 seeds, sides = st.integers(0, 99), st.integers(6, 20)
@@ -27,9 +27,10 @@ def noise(*shape, seed=0):
 def plainly(dataset, seed):
     """The first batch of all the samples, with nothing of the loader's but its random numbers."""
     samples = []
-    with Draws(seed, (0, 0, 0), len(dataset)):
+    draws = Draws(seed, (0, 0, 0), len(dataset))
+    with draws:
         for index in range(len(dataset)):
-            start_sample(index)
+            draws.start(index)
             samples.append(dataset[index])
     return tuple(map(np.stack, zip(*samples)))
 
@@ -64,7 +65,8 @@ def test_a_loaders_batch_is_its_samples_stacked(source, height, width, channels,
     with tempfile.TemporaryDirectory() as folder:
         images = noise(4, height, width, channels, seed=seed)
         dataset = source(images, [*moves, T.ToTensor(), *normalize], folder).subset([3, 0, 1, 0])
-        assert defer(dataset)[1] is not None
+        _, closing_steps = pipeline_of(dataset).split()
+        assert len(closing_steps) == 1
         assert_identical(list(DataLoader(dataset, 4, seed=seed)), [plainly(dataset, seed)])
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from d2lloader import ArrayDataset, DataLoader
 from d2lloader import transforms as T
-from d2lloader.fast_paths import works_on_batches
+from d2lloader.core.pipeline import can_gather
 from tests.support import assert_identical
 
 sides = st.integers(1, 24)
@@ -92,7 +92,7 @@ def test_a_batch_at_once_equals_sample_by_sample(steps, channels, seed):
     images = np.stack([PHOTO, PHOTO[::-1], 255 - PHOTO])[..., :channels]
     fast = ArrayDataset(images).transform(T.Compose([*steps, T.ToTensor()]))
     plain = ArrayDataset(list(images)).transform(fast.fn)
-    assert works_on_batches(fast) and not works_on_batches(plain)
+    assert can_gather(fast) and not can_gather(plain)
     assert_identical(*(list(DataLoader(dataset, 2, seed=seed)) for dataset in (fast, plain)))
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.core.backend import seeded_globals
 from d2lloader.course.checks import (  # noqa: F401
     batches,
     capstone,
@@ -21,6 +20,7 @@ from d2lloader.course.checks.calling import Answer, Crash
 from d2lloader.course.checks.describing import describe
 from d2lloader.course.checks.errors import LINES, explain
 from d2lloader.course.checks.grading import CHECKS, CheckFailed, WrongAnswer, require
+from d2lloader.global_generators import seeded_globals
 
 
 def check(name: str, answer: Any) -> None:

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import extra
-from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.arguments import as_indices, single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.images.listing import is_hidden
-from d2lloader.samplers.foreign import as_indices
+from d2lloader.extras import extra
 
 MAX_SAMPLE_BYTES = 2**32
 
 
+@built_in
 class HDF5Dataset(Dataset):
     """Row `i` of the arrays named in `keys`, through one file, a list of files or a pattern.
 

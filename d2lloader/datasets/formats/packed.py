@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.arguments import as_indices, single_index
 from d2lloader.arrays import take_rows
-from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.core.pipeline import Pipeline, built_in
+from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.images.decode import read_image
-from d2lloader.fast_paths import works_on_batches
-from d2lloader.samplers.foreign import as_indices
 
 FORMAT, MANIFEST = 1, "manifest.json"
 KINDS = ("number", "array", "bytes", "image", "jpeg", "png")
@@ -25,6 +25,7 @@ def checksum(manifest: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
+@built_in
 class PackedDataset(Dataset):
     """What `write_packed` stored. A sample is a tuple of the fields in order, or the only one.
 
@@ -47,51 +48,68 @@ class PackedDataset(Dataset):
             raise TypeError(
                 "a pipeline is not callable. Join steps with transforms.Compose([...])."
             )
-        self._open()
-
-    def _open(self) -> None:
-        version, fields = self.folder / self._manifest["folder"], self._manifest["fields"]
-        self._columns = [
-            _Column(version, k, field, len(self))
-            for k, field in enumerate(fields)
-            if field["name"] in self.fields
-        ]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_columns": None}  # a worker maps the files for itself
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._open()
+        self._stored = _Stored(self.folder, self._manifest, self.fields)
 
     def __len__(self) -> int:
-        return self._manifest["length"]
+        return len(self._stored)
 
     def __getitem__(self, index: int) -> Any:
-        index, sample = range(len(self))[single_index(index)], []
-        for name, column in zip(self.fields, self._columns):
-            step = self.pipelines.get(name)
-            sample.append(column[index] if step is None else step(column[index]))
-        return tuple(sample) if len(sample) > 1 else sample[0]
+        return self._pipeline().read_sample(index)
 
     def get_batch(self, indices: Any) -> Any:
-        if not works_on_batches(self):
+        """The samples at `indices`, stacked, if every field has one size and needs no decoding."""
+        if not self._can_gather():
             raise TypeError("these fields cannot be gathered. Read the dataset with a DataLoader.")
-        batch = []
-        for name, column in zip(self.fields, self._columns):
-            step, rows = self.pipelines.get(name), take_rows(column.values, as_indices(indices))
-            batch.append(rows if step is None else step._apply_to_batch(rows))
-        return tuple(batch) if len(batch) > 1 else batch[0]
+        return self._pipeline().read_batch(as_indices(indices))
 
     def verify(self) -> None:
         """Read every stored byte of these fields, and raise if any has changed."""
-        for column in self._columns:
+        for column in self._stored.columns:
             if zlib.crc32(column.values.reshape(-1).view(np.uint8).data) != column.field["crc"]:
                 raise _damaged(column.path, "its checksum is wrong")
 
+    def _pipeline(self) -> Pipeline:
+        pipeline = Pipeline(self._stored)
+        for field, name in enumerate(self.fields):
+            if name in self.pipelines:
+                pipeline = pipeline.then(self.pipelines[name], field)
+        return pipeline
+
+    def _can_gather(self) -> bool:
+        return self._pipeline().takes_batches
+
     def _parts(self) -> list[Any]:
-        columns = [c.values if c.gathers else c for c in self._columns]
-        return [*columns, *(step for step in self.pipelines.values() if step is not None)]
+        return list(self.pipelines.values())
+
+
+class _Stored:
+    """The fields that are kept, as they were stored."""
+
+    def __init__(self, folder: Path, manifest: dict[str, Any], names: list[str]) -> None:
+        self._arguments, self._length = (folder, manifest, names), manifest["length"]
+        self.columns = [
+            _Column(folder / manifest["folder"], number, field, self._length)
+            for number, field in enumerate(manifest["fields"])
+            if field["name"] in names
+        ]
+
+    def __reduce__(self) -> Any:
+        return _Stored, self._arguments  # a worker maps the files for itself
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: int) -> Any:
+        index = range(self._length)[single_index(index)]
+        sample = [column[index] for column in self.columns]
+        return tuple(sample) if len(sample) > 1 else sample[0]
+
+    def get_batch(self, indices: Any) -> Any:
+        batch = [take_rows(column.values, indices) for column in self.columns]
+        return tuple(batch) if len(batch) > 1 else batch[0]
+
+    def _can_gather(self) -> bool:
+        return all(column.gathers for column in self.columns)
 
 
 class _Column:

@@ -8,10 +8,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from d2lloader.arguments import warn
+from d2lloader.arguments import single_index
 from d2lloader.arrays import to_numpy
-from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.images.decode import read_image
+from d2lloader.notices import warn
 
 MAGIC = struct.pack("<I", 0xCED7230A)
 WHOLE, FIRST, MIDDLE, LAST = range(4)
@@ -19,6 +21,7 @@ MAX_BYTES = 2**29 - 1
 HEADER = struct.Struct("<IfQQ")  # how many labels follow, the label if none do, and two ids
 
 
+@built_in
 class RecordDataset(Dataset):
     """The records of a `.rec` file, as bytes, in the order of the `.idx` file beside it.
 
@@ -80,6 +83,7 @@ class RecordDataset(Dataset):
         )
 
 
+@built_in
 class ImageRecordDataset(RecordDataset):
     """Samples of (H×W×3 uint8 RGB, float32 label or vector). With `flag=0`, images are grey."""
 

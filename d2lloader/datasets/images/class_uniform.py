@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn, whole_number
+from d2lloader.arguments import Indices, single_index, whole_number
 from d2lloader.arrays import to_numpy
-from d2lloader.datasets.base import Dataset, inherited, single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset, inherited
+from d2lloader.notices import warn
 from d2lloader.samplers.balanced import cycled
 from d2lloader.samplers.basic import Sampler
-from d2lloader.samplers.foreign import Indices
 
 
+@built_in
 class ClassUniform(Dataset):
     """A dataset of (image, mask), with a further entry for each class in each tile of each mask.
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn
-from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.arguments import single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.images.decode import read_image
 from d2lloader.datasets.images.listing import (
     checked_folder,
@@ -17,6 +18,7 @@ from d2lloader.datasets.images.listing import (
     same_spelling,
     some,
 )
+from d2lloader.notices import warn
 
 Folder = str | os.PathLike[str]
 
@@ -41,6 +43,7 @@ class ImageFiles(Dataset):
         return read_image(path, grey=self.grey), label
 
 
+@built_in
 class ImageFolderDataset(ImageFiles):
     """A folder for each class, at any depth. Samples are (H×W×3 uint8 RGB, class number).
 
@@ -103,6 +106,7 @@ def _warn_of_odd_classes(classes: Sequence[str], used: set[str]) -> None:
         warn(f"there is only one class, {classes[0]!r}. If it holds the classes, pass it as root.")
 
 
+@built_in
 class PairedImageDataset(Dataset):
     """Samples of (input image, target image), from two folders whose files have the same names."""
 

@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn
-from d2lloader.datasets.base import Dataset, single_index
+from d2lloader.arguments import single_index
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import Dataset
 from d2lloader.datasets.images.decode import read_image, read_mask, read_size
 from d2lloader.datasets.images.folders import Folder
 from d2lloader.datasets.images.listing import checked_folder, pair_by_name, some
+from d2lloader.notices import warn
 
 
+@built_in
 class SegmentationDataset(Dataset):
     """Samples of (H×W×3 uint8 image, H×W int64 mask), from two folders of like-named files.
 

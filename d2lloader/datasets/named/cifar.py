@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from d2lloader.core.pipeline import built_in
 from d2lloader.datasets.formats.plain_pickle import load_plain
-from d2lloader.datasets.in_memory import LabelledImages
 from d2lloader.datasets.named.digits import INSTEAD
+from d2lloader.datasets.named.labelled import LabelledImages
 from d2lloader.datasets.named.locate import (
     MAX_FILE_BYTES,
     Root,
@@ -53,6 +54,7 @@ FINE = Edition(
 COARSE = FINE._replace(which_byte=0, names_file="coarse_label_names.txt", prefix="coarse_")
 
 
+@built_in
 class CIFAR10(LabelledImages):
     """Samples of (32×32×3 uint8 image, label), with `.images`, `.labels` and `.classes`."""
 
@@ -61,6 +63,7 @@ class CIFAR10(LabelledImages):
         super().__init__(*_load(TEN, members, root))
 
 
+@built_in
 class CIFAR100(LabelledImages):
     """Like CIFAR10, with 100 fine classes, or with `coarse=True` their 20 groups."""
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import extra
 from d2lloader.datasets.tables.cells import Cells, Exact, is_numeral
 from d2lloader.datasets.tables.header import Recogniser, Row, split_header, usual_width
 from d2lloader.datasets.tables.index import without_index
+from d2lloader.extras import extra
 
 MAX_BYTES = 2**30
 SEPARATORS = ("\t", ";", "|", ",", " ")  # in a tie the first wins, as commas may be decimal ones

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from d2lloader.core.pipeline import built_in
 from d2lloader.datasets.images.folders import Folder, ImageFiles, number_classes
 from d2lloader.datasets.images.listing import IMAGES, checked_folder, some
 from d2lloader.datasets.tables.cells import Cells
@@ -16,6 +17,7 @@ from d2lloader.datasets.tables.numbers import find_decimal, holds_words, to_numb
 MEND = "Mend it, or remove the row."
 
 
+@built_in
 class ImageTableDataset(ImageFiles):
     """Images under `root`, named by the column `file` of a CSV file or DataFrame.
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise, takewhile
 
-from d2lloader.arguments import warn
 from d2lloader.datasets.tables.cells import TRUTHS, Cells
 from d2lloader.datasets.tables.numbers import holds_words
+from d2lloader.notices import warn
 
 UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")  # pandas reads a blank name as "Unnamed: 0"
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from d2lloader.arguments import warn
 from d2lloader.datasets.tables.cells import (
     BLANKS,
     CURRENCY,
@@ -16,6 +15,7 @@ from d2lloader.datasets.tables.cells import (
     bare,
     is_numeral,
 )
+from d2lloader.notices import warn
 
 EITHER = r"[-+−]?[1-9]\d{{0,2}}{mark}\d{{3}}"  # 1,234 is a thousand or so, or just over one
 QUANTITY = re.compile(  # 10%, 5 kg, 20 °C, USD 7 or ($3), but not 2nd

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from d2lloader.arguments import warn
 from d2lloader.arrays import is_number
-from d2lloader.datasets.in_memory import ArrayDataset
+from d2lloader.core.pipeline import built_in
+from d2lloader.datasets.base import ArrayDataset
 from d2lloader.datasets.tables.file import read_cells
 from d2lloader.datasets.tables.index import check_features
 from d2lloader.datasets.tables.labels import to_classes
@@ -17,8 +17,10 @@ from d2lloader.datasets.tables.numbers import (
     to_numbers,
     warn_of_overwritten_numbers,
 )
+from d2lloader.notices import warn
 
 
+@built_in
 class Table(ArrayDataset):
     """A dataset with `.features`, `.labels`, `.columns`, `.target` and `.classes`."""
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from d2lloader import ArrayDataset, DataLoader, PackedDataset, write_packed
-from d2lloader.fast_paths import works_on_batches
+from d2lloader.core.pipeline import can_gather
 from d2lloader.transforms import ToTensor
 from tests.support import CHECKOUT, assert_identical, damaged, run_python, values
 
@@ -58,7 +58,7 @@ def test_fields_of_one_size_are_gathered_through_their_pipelines(tmp_path):
     source = ArrayDataset(images, range(5), [b"", b"a", b"b", b"c", b"dd"])
     write_packed(source, tmp_path, {"image": "image", "label": "number", "note": "bytes"})
     dataset = PackedDataset(tmp_path, {"image": ToTensor(), "note": None})
-    assert works_on_batches(dataset) and not works_on_batches(PackedDataset(tmp_path))
+    assert can_gather(dataset) and not can_gather(PackedDataset(tmp_path))
     expected = ArrayDataset(images, range(5)).transform_first(ToTensor())
     assert_identical(*(list(DataLoader(d, 2, True, seed=0)) for d in (dataset, expected)))
 

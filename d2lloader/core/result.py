@@ -1,0 +1,26 @@
+"""What fetching gives back, on its way from a worker to the training loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Skipped(NamedTuple):
+    """A sample that `on_error="skip"` left out."""
+
+    epoch: int
+    sample: Any
+    error: str
+
+
+@dataclass
+class Result:
+    """A task's outcome. There is no batch after an error, or if every sample was skipped."""
+
+    position: int
+    batch: Any = None
+    has_batch: bool = True
+    error: BaseException | None = None  # raised when its turn comes
+    ends_epoch: bool = False  # a stream has run out or, with an error, cannot go on
+    skipped: Sequence[Skipped] = ()
+    work: tuple[int, float, float] | None = None  # which worker, from when and until when
