@@ -42,7 +42,7 @@ class DataLoader(loader.DataLoader[T_co]):
         pin_memory_device: str = "",
         in_order: bool = True,  # False allows any order, and the planned one is among them
         device: Any = None,
-        last_batch: str | None = None,
+        last_batch: str = "keep",
         prefetch: int | None = None,
         shuffle_buffer: int | None = None,
         seed: int | None = None,
@@ -56,7 +56,8 @@ class DataLoader(loader.DataLoader[T_co]):
         self._backend: TorchBackend = TorchBackend(worker_init_fn, device, pin_memory)
         self._keeps_workers = persistent_workers
         if drop_last:
-            last_batch = agreed("last_batch", last_batch, "drop_last=True", means="discard")
+            given = None if last_batch == "keep" else last_batch
+            last_batch = agreed("last_batch", given, "drop_last=True", means="discard")
         if prefetch_factor is not None:
             if not num_workers:
                 raise ValueError("prefetch_factor needs a worker. Pass num_workers=1 or more.")
@@ -78,7 +79,7 @@ class DataLoader(loader.DataLoader[T_co]):
             False if shuffle is None else shuffle,
             sampler=sampler,
             batch_sampler=batch_sampler,
-            last_batch="keep" if last_batch is None else last_batch,
+            last_batch=last_batch,
             shuffle_buffer=shuffle_buffer,
             collate_fn=collate_fn,
             seed=seed,
