@@ -1,68 +1,116 @@
-"""The book's helpers, bound to Gluon."""
+"""The book's helpers for Gluon: what they need from it, and those that differ in it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import mxnet as mx
+import numpy as np
+
 from d2lloader.arrays import Array
-from d2lloader.mxnet.framework import Gluon
-from d2lloader.training import classification, data, model, regression, segmentation
+from d2lloader.mxnet.backend import count_gpus
+from d2lloader.mxnet.loader import DataLoader
+from d2lloader.training import regression
+from d2lloader.training.helpers import Helpers
 from d2lloader.training.history import History
 
-_framework = Gluon()
 
-data_iter = _framework.bind(data.data_iter)
-evaluate_accuracy = _framework.bind(classification.evaluate_accuracy)
-get_data_ch7 = _framework.bind(data.get_data_ch7)
-get_data_ch11 = _framework.bind(data.get_data_ch11)
-linreg = _framework.bind(model.linreg)
-load_array = _framework.bind(data.load_array)
-load_data_fashion_mnist = _framework.bind(data.load_data_fashion_mnist)
-load_data_segmentation = _framework.bind(segmentation.load_data_segmentation)
-sgd = _framework.bind(model.sgd)
-synthetic_data = _framework.bind(data.synthetic_data)
-train_ch3 = _framework.bind(classification.train_ch3)
-train_ch7 = _framework.bind(regression.train_ch7)
-train_ch11 = _framework.bind(regression.train_ch11)
-try_gpu = _framework.try_gpu
+class GluonHelpers(Helpers):
+    loader = DataLoader
+    label_dtype = np.int32
+    has_autograd = True
+
+    def floats(self, values: Array) -> Array:
+        return self.array(values, mx.current_context()).astype(np.float32, copy=False)
+
+    def parameter(self, values: np.ndarray) -> Array:
+        param = self.array(values)
+        param.attach_grad()
+        return param
+
+    def dot(self, left: Array, right: Array) -> Array:
+        return (mx.np.dot if isinstance(left, mx.np.ndarray) else mx.nd.dot)(left, right)
+
+    def backward(self, loss: Callable[[], Array], params: Sequence[Array], gradients: Any) -> Array:
+        with mx.autograd.record():
+            value = loss()
+        value.backward()
+        return value
+
+    def optimizer(self, kind: Any, params: Sequence[Array], hyperparams: dict[str, Any]) -> Any:
+        return _Trainer(kind, params, hyperparams)
+
+    def step(self, optimizer: Any) -> None:
+        optimizer.step(1)  # the loss is a mean already
+
+    def device_of(self, net: Any, params: Sequence[Array] = ()) -> Any:
+        if isinstance(net, mx.gluon.Block):
+            return next((param.list_ctx()[0] for param in net.collect_params().values()), None)
+        return params[0].ctx if params else None
+
+    def mode(self, net: Any, *, training: bool) -> AbstractContextManager[Any]:
+        return nullcontext() if training else mx.autograd.pause()
+
+    def try_gpu(self, i: int = 0) -> Any:
+        """GPU number `i` if there is one, and otherwise the CPU, as an MXNet context."""
+        return mx.gpu(i) if i < count_gpus() else mx.cpu()
+
+    def train_gluon_ch7(
+        self,
+        trainer_name: str,
+        trainer_hyperparams: dict[str, Any],
+        features: Array,
+        labels: Array,
+        batch_size: int = 10,
+        num_epochs: int = 2,
+        *,
+        seed: int | None = None,
+        plot: bool = True,
+        verbose: bool = True,
+    ) -> History:
+        """`train_ch7` with one of Gluon's optimisers, such as `"sgd", {"learning_rate": 0.05}`."""
+        update = regression.built_in(self, trainer_name, trainer_hyperparams)
+        return regression.train_on_arrays(
+            self, update, features, labels, batch_size, num_epochs, seed, plot, verbose
+        )
+
+    def train_concise_ch11(
+        self,
+        tr_name: str,
+        hyperparams: dict[str, Any],
+        data_iter: Iterable[Any],
+        num_epochs: int = 2,
+        *,
+        seed: int | None = None,
+        plot: bool = True,
+        verbose: bool = True,
+    ) -> History:
+        """`train_ch11` with one of Gluon's optimisers, by name."""
+        return regression.train_concise_ch11(
+            self,
+            tr_name,
+            hyperparams,
+            data_iter,
+            num_epochs,
+            seed=seed,
+            plot=plot,
+            verbose=verbose,
+        )
 
 
-def train_gluon_ch7(
-    trainer_name: str,
-    trainer_hyperparams: dict[str, Any],
-    features: Array,
-    labels: Array,
-    batch_size: int = 10,
-    num_epochs: int = 2,
-    *,
-    seed: int | None = None,
-    plot: bool = True,
-    verbose: bool = True,
-) -> History:
-    """`train_ch7` with one of Gluon's optimisers, such as `"sgd", {"learning_rate": 0.05}`."""
-    update = regression.built_in(_framework, trainer_name, trainer_hyperparams)
-    return regression.train_on_arrays(
-        _framework, update, features, labels, batch_size, num_epochs, seed, plot, verbose
-    )
+class _Trainer:
+    """Gluon's optimisers, stepped as `gluon.Trainer` steps them, on arrays that are in no Block."""
 
+    def __init__(self, name: str, params: Sequence[Array], hyperparams: dict[str, Any]) -> None:
+        known = sorted(mx.optimizer.Optimizer.opt_registry)
+        if not isinstance(name, str) or name.lower() not in known:
+            raise ValueError(f"Gluon has no optimiser {name!r}. Pass one of: {', '.join(known)}.")
+        if "lr" in hyperparams:
+            raise ValueError('Gluon does not know "lr". Call it "learning_rate".')
+        self.params = params
+        self.update = mx.optimizer.get_updater(mx.optimizer.create(name, **hyperparams))
 
-def train_concise_ch11(
-    tr_name: str,
-    hyperparams: dict[str, Any],
-    data_iter: Iterable[Any],
-    num_epochs: int = 2,
-    *,
-    seed: int | None = None,
-    plot: bool = True,
-    verbose: bool = True,
-) -> History:
-    """`train_ch11` with one of Gluon's optimisers, by name."""
-    return regression.train_concise_ch11(
-        _framework,
-        tr_name,
-        hyperparams,
-        data_iter,
-        num_epochs,
-        seed=seed,
-        plot=plot,
-        verbose=verbose,
-    )
+    def step(self, batch_size: int) -> None:
+        self.update.optimizer.rescale_grad = 1 / batch_size
+        for index, param in enumerate(self.params):
+            self.update(index, param.grad, param)

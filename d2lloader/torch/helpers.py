@@ -1,48 +1,96 @@
-"""The book's helpers, bound to PyTorch."""
+"""The book's helpers for PyTorch: what they need from it, and those that differ in it."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import numpy as np
+import torch
+
 from d2lloader.arrays import Array
-from d2lloader.torch.framework import Torch
-from d2lloader.training import classification, data, model, regression, segmentation
+from d2lloader.torch.loader import DataLoader
+from d2lloader.training import regression
+from d2lloader.training.helpers import Helpers
 from d2lloader.training.history import History
 
-_framework = Torch()
 
-data_iter = _framework.bind(data.data_iter)
-evaluate_accuracy = _framework.bind(classification.evaluate_accuracy)
-get_data_ch7 = _framework.bind(data.get_data_ch7)
-get_data_ch11 = _framework.bind(data.get_data_ch11)
-linreg = _framework.bind(model.linreg)
-load_array = _framework.bind(data.load_array)
-load_data_fashion_mnist = _framework.bind(data.load_data_fashion_mnist)
-load_data_segmentation = _framework.bind(segmentation.load_data_segmentation)
-sgd = _framework.bind(model.sgd)
-synthetic_data = _framework.bind(data.synthetic_data)
-train_ch3 = _framework.bind(classification.train_ch3)
-train_ch7 = _framework.bind(regression.train_ch7)
-train_ch11 = _framework.bind(regression.train_ch11)
-train_concise_ch11 = _framework.bind(regression.train_concise_ch11)
-try_gpu = _framework.try_gpu
+class TorchHelpers(Helpers):
+    loader = DataLoader
+    has_autograd = True
 
+    def floats(self, values: Array) -> Array:
+        return self.array(values).to("cpu", torch.float32)
 
-def train_pytorch_ch7(
-    optimizer_fn: Any,
-    optimizer_hyperparams: dict[str, Any],
-    features: Array,
-    labels: Array,
-    batch_size: int = 10,
-    num_epochs: int = 2,
-    *,
-    seed: int | None = None,
-    plot: bool = True,
-    verbose: bool = True,
-) -> History:
-    """`train_ch7` with one of torch's optimisers, such as `torch.optim.SGD, {"lr": 0.05}`.
+    def parameter(self, values: np.ndarray) -> Array:
+        return torch.tensor(values, requires_grad=True)
 
-    The loss is half the squared error, as in Gluon, so one learning rate takes one step in both.
-    """
-    update = regression.built_in(_framework, optimizer_fn, optimizer_hyperparams)
-    return regression.train_on_arrays(
-        _framework, update, features, labels, batch_size, num_epochs, seed, plot, verbose
-    )
+    def dot(self, left: Array, right: Array) -> Array:
+        return left @ right
+
+    def backward(self, loss: Callable[[], Array], params: Sequence[Array], gradients: Any) -> Array:
+        for param in params:
+            param.grad = None  # torch adds each gradient to the last
+        value = loss()
+        value.backward()
+        if all(param.grad is None for param in params):
+            raise ValueError(
+                "the loss depends on none of the parameters being trained. "
+                "If you made a new model, make a new optimiser for it too."
+            )
+        return value
+
+    def descend(self, param: Array, rate: float) -> None:
+        with torch.no_grad():
+            param.sub_(param.grad, alpha=rate)
+            param.grad.zero_()
+
+    def parameters_of(self, optimizer: Any) -> list[Array]:
+        return [param for group in optimizer.param_groups for param in group["params"]]
+
+    def device_of(self, net: Any, params: Sequence[Array] = ()) -> Any:
+        held = net.parameters() if isinstance(net, torch.nn.Module) else params
+        return next((param.device for param in held), None)
+
+    @contextmanager
+    def mode(self, net: Any, *, training: bool) -> Iterator[None]:
+        before = {m: m.training for m in net.modules()} if isinstance(net, torch.nn.Module) else {}
+        try:
+            if before:
+                net.train(training)
+            with torch.set_grad_enabled(training):
+                yield
+        finally:
+            for module, was_training in before.items():
+                module.training = was_training
+
+    def try_gpu(self, i: int = 0) -> torch.device:
+        """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU."""
+        if i < torch.cuda.device_count() and torch.cuda.is_available():
+            return torch.device("cuda", i)
+        if i == 0 and torch.backends.mps.is_available():
+            with suppress(RuntimeError):  # a Mac in a virtual machine lists MPS, but cannot use it
+                torch.ones(1, device="mps")
+                return torch.device("mps")
+        return torch.device("cpu")
+
+    def train_pytorch_ch7(
+        self,
+        optimizer_fn: Any,
+        optimizer_hyperparams: dict[str, Any],
+        features: Array,
+        labels: Array,
+        batch_size: int = 10,
+        num_epochs: int = 2,
+        *,
+        seed: int | None = None,
+        plot: bool = True,
+        verbose: bool = True,
+    ) -> History:
+        """`train_ch7` with one of torch's optimisers, such as `torch.optim.SGD, {"lr": 0.05}`.
+
+        The loss is half the squared error, as in Gluon, so a learning rate means the same in both.
+        """
+        update = regression.built_in(self, optimizer_fn, optimizer_hyperparams)
+        return regression.train_on_arrays(
+            self, update, features, labels, batch_size, num_epochs, seed, plot, verbose
+        )

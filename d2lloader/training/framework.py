@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from types import MethodType
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from d2lloader.arrays import Array, to_numpy
 from d2lloader.core.loader import DataLoader
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Parameter(np.ndarray):
@@ -21,17 +17,11 @@ class Parameter(np.ndarray):
 
 
 class Framework:
-    """`d2lloader.torch` and `d2lloader.mxnet` each subclass this."""
+    """`d2lloader.torch` and `d2lloader.mxnet` each override these steps, in their helpers.py."""
 
     loader: type[DataLoader] = DataLoader
     label_dtype: type = np.int64
     has_autograd = False
-
-    def bind(
-        self, helper: Callable[Concatenate["Framework", Arguments], Result]
-    ) -> Callable[Arguments, Result]:
-        """Fill in a helper's first argument. A bound method keeps its signature and its help."""
-        return MethodType(helper, self)
 
     def draw_seed(self) -> int:
         return self.loader._backend.draw_seed()

@@ -1,6 +1,7 @@
 """The book's optimiser benchmark: linear regression with any optimiser (lesson 3)."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,11 @@ def _by_hand(trainer_fn: TrainerFn, states: Any, hyperparams: dict[str, Any]) ->
             "give a framework's optimiser to train_pytorch_ch7, train_gluon_ch7 or "
             "train_concise_ch11."
         )
-    return lambda params: lambda: trainer_fn(params, states, hyperparams)
+
+    def make_update(params: list[Array]) -> Callable[[], Any]:
+        return partial(trainer_fn, params, states, hyperparams)
+
+    return make_update
 
 
 def built_in(framework: Framework, kind: Any, hyperparams: dict[str, Any]) -> MakeUpdate:
