@@ -34,10 +34,15 @@ class Stack(Collator):
 
 @built_in
 class Pad(Collator):
-    """Lengthen arrays with `pad_val` at the end of `axis`, or of several axes, and stack them.
+    """Lengthen arrays at their ends to match the batch's longest, and stack them.
 
-    With `ret_length`, return (batch, int32 lengths). It goes inside tuples and dicts, and stacks
-    what has no axes. A batch always has at least one row, as detection losses need.
+    It goes inside tuples and dicts, and stacks what has no axes. A padded axis has a length of at
+    least 1, as detection losses need.
+
+    Args:
+        axis: the axis to pad, or several.
+        pad_val: the value to fill with.
+        ret_length: make each padded field (batch, int32 lengths before padding).
 
     >>> [part.tolist() for part in Pad(pad_val=-1, ret_length=True)([[1, 2], [3]])]
     [[[1, 2], [3, -1]], [2, 1]]
@@ -100,7 +105,12 @@ class Pad(Collator):
 
 @built_in
 class Append(Collator):
-    """Keep the samples apart, in a list. With `expand`, each gains an axis of length 1."""
+    """Keep the samples apart, in a list.
+
+    Args:
+        expand: give each a new axis of length 1, so that it is a batch of one.
+        batch_axis: where that axis goes.
+    """
 
     def __init__(self, expand: bool = True, batch_axis: int = 0) -> None:
         self.expand, self.batch_axis = expand, batch_axis
@@ -112,7 +122,12 @@ class Append(Collator):
 
 @built_in
 class Tuple(Collator):
-    """Collate each field of a tuple with its own function: `Tuple(Stack(), Pad(pad_val=-1))`."""
+    """Collate each field of a tuple with its own function: `Tuple(Stack(), Pad(pad_val=-1))`.
+
+    Args:
+        fn: the function for the first field, or a list of functions.
+        *args: those for the remaining fields.
+    """
 
     def __init__(self, fn: Any, *args: Callable[[Any], Any]) -> None:
         self.fns: list[Any] = [*fn, *args] if isinstance(fn, list | tuple) else [fn, *args]

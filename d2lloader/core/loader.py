@@ -192,7 +192,11 @@ class DataLoader(Generic[T_co]):
         return self._coming().epoch
 
     def set_epoch(self, epoch: int) -> None:
-        """Make the next pass epoch number `epoch`, and go on from there."""
+        """Make the next pass epoch number `epoch`, and go on from there.
+
+        Args:
+            epoch: counted from 0.
+        """
         self._coming()
         self._cursor.set_epoch(whole_number("epoch", epoch, minimum=0))
 
@@ -208,7 +212,11 @@ class DataLoader(Generic[T_co]):
         return save_state(self._cursor, self.seed, self._planner)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Make the next pass yield the rest of the saved epoch. The workers may differ."""
+        """Make the next pass yield the rest of the saved epoch. The workers may differ.
+
+        Args:
+            state: what `state_dict` returned, on a loader with the same data and batches.
+        """
         self._coming()
         self._cursor, self.seed = Cursor(load_state(state, self._planner)), state["seed"]
 

@@ -30,40 +30,70 @@ class Dataset(Generic[T_co]):
         return (self[index] for index in range(len(self)))
 
     def transform(self, fn: Callable[..., Any], lazy: bool = True) -> "Dataset":
-        """Apply `fn` to each sample as it is read. A tuple's fields become separate arguments.
+        """A dataset whose samples are passed through `fn` as they are read.
 
-        With `lazy=False`, apply it to every sample now and `cache` the results.
+        Args:
+            fn: returns the new sample. A tuple's fields become separate arguments.
+            lazy: if False, apply it to every sample now, and `cache` the results.
         """
         view = Transformed(self, fn, first_only=False)
         return view if lazy else view.cache()
 
     def transform_first(self, fn: Callable[[Any], Any], lazy: bool = True) -> "Dataset":
-        """Like `transform`, for the first field alone: the image, and not its label."""
+        """Like `transform`, for the first field alone: the image, and not its label.
+
+        Args:
+            fn: takes the first field, and returns its replacement.
+            lazy: if False, apply it to every sample now, and `cache` the results.
+        """
         view = Transformed(self, fn, first_only=True)
         return view if lazy else view.cache()
 
     def subset(self, indices: Iterable[int]) -> "Dataset":
-        """The samples at `indices`, in that order."""
+        """The samples at `indices`, in that order.
+
+        Args:
+            indices: positions in this dataset. They may repeat, and negative ones count from the
+                end.
+        """
         return Subset(self, indices)
 
     def take(self, count: int | None) -> "Dataset":
-        """The first `count` samples, or all of them if there are fewer."""
+        """The first `count` samples, or all of them if there are fewer.
+
+        Args:
+            count: how many to keep, or None for all.
+        """
         count = len(self) if count is None else whole_number("count", count, minimum=0)
         return Subset(self, np.arange(checked_length(min(count, len(self)))))
 
     def filter(self, fn: Callable[[Any], Any]) -> "Dataset":
-        """The samples for which `fn(sample)` is true. Every sample is read now."""
+        """The samples for which `fn(sample)` is true. Every sample is read now.
+
+        Args:
+            fn: takes a whole sample, and says whether to keep it.
+        """
         return Subset(self, [index for index, sample in enumerate(self) if fn(sample)])
 
     def shard(self, num_shards: int, index: int) -> "Dataset":
-        """Part `index` of `num_shards` consecutive parts, whose sizes differ by at most 1."""
+        """One of several consecutive parts, whose sizes differ by at most 1.
+
+        Args:
+            num_shards: how many parts there are.
+            index: which of them, counting from 0.
+        """
         whole_number("num_shards", num_shards, minimum=1)
         if whole_number("index", index, minimum=0) >= num_shards:
             raise ValueError(f"there is no shard {index}. Pass an index below {num_shards}.")
         return Subset(self, np.array_split(np.arange(checked_length(len(self))), num_shards)[index])
 
     def cache(self, max_bytes: int = 4 * 2**30) -> "Dataset":
-        """Read every sample now and keep it in memory. Put random transforms after this step."""
+        """Read every sample now and keep it in memory. Put random transforms after this step.
+
+        Args:
+            max_bytes: stop with a MemoryError if the samples take more than this; 4 GiB by default.
+                Stacking them briefly needs twice their size.
+        """
         cached = ArrayDataset(*read_columns(self, max_bytes))
         for name in "classes", "ignore_index":
             if (value := inherited(self, name)) is not None:
@@ -75,8 +105,11 @@ class Dataset(Generic[T_co]):
 class ArrayDataset(Columns, Dataset[Any]):
     """Sample `i` is row `i` of each array. One array gives bare samples; several give tuples.
 
-    An array may be NumPy's, torch's or MXNet's, a pandas table, a list, or a dict of these.
     Samples are copies, so a transform that works in place cannot damage the data.
+
+    Args:
+        *arrays: all of one length. Each may be NumPy's, torch's or MXNet's, a pandas table, a list,
+            or a dict of these.
 
     >>> dataset = ArrayDataset(np.arange(6).reshape(3, 2), [7, 8, 9])
     >>> [field.tolist() for field in dataset[1]]

@@ -41,7 +41,11 @@ class Columns:
         return fields[0] if len(fields) == 1 else tuple(fields)
 
     def get_batch(self, indices: Any) -> Any:
-        """The samples at `indices`, stacked, with one gather for each array."""
+        """The samples at `indices`, stacked, with one gather for each array.
+
+        Args:
+            indices: positions in the dataset.
+        """
         rows = as_indices(indices)
         fields = [_rows(column, rows) for column in self.arrays]
         return fields[0] if len(fields) == 1 else tuple(fields)

@@ -14,6 +14,9 @@ from d2lloader.datasets.base import Dataset, inherited
 class ConcatDataset(Dataset):
     """The samples of each dataset in turn.
 
+    Args:
+        datasets: the parts. Their `classes` and `ignore_index`, if they have any, must agree.
+
     >>> list(ConcatDataset([[1, 2], [], [3]]))
     [1, 2, 3]
     """

@@ -16,9 +16,12 @@ from d2lloader.samplers.balanced import group_by_class
 
 
 def random_split(dataset: Any, sizes: Sequence[float], *, seed: int = 0) -> list[Dataset]:
-    """Random parts, of the given shares or numbers of samples. Each has `.indices`.
+    """Divide a dataset at random, into a list of datasets that each have `.indices`.
 
-    The seed is fixed by default, so that a validation set stays the same from run to run.
+    Args:
+        dataset: the samples to divide.
+        sizes: shares that add up to 1, or counts that add up to the dataset's length.
+        seed: fixes the parts. It has a default, so that they stay the same from run to run.
 
     >>> [len(part) for part in random_split(range(10), [0.7, 0.2, 0.1])]
     [7, 2, 1]
@@ -33,7 +36,11 @@ def stratified_split(
 ) -> list[Dataset]:
     """Like `random_split`, with each class in the same proportion in every part.
 
-    `labels` is needed only if the dataset has no `.labels` or `.targets`.
+    Args:
+        dataset: the samples to divide.
+        sizes: shares that add up to 1, or counts that add up to the dataset's length.
+        labels: each sample's class. Needed only if `labels_of` cannot tell.
+        seed: fixes the parts. It has a default, so that they stay the same from run to run.
     """
     order, counts = _class_by_class(dataset, labels, seed, len(sizes)), _counts(sizes, len(dataset))
     # Spread each part's places evenly along the order, and so evenly through every class.
@@ -45,7 +52,14 @@ def stratified_split(
 def stratified_kfold(
     dataset: Any, k: int = 10, *, labels: Any = None, seed: int = 0
 ) -> list[tuple[Dataset, Dataset]]:
-    """`k` pairs of (training, validation), in which every sample is validated on exactly once."""
+    """`k` pairs of (training, validation), in which every sample is validated on exactly once.
+
+    Args:
+        dataset: the samples to divide. Each class is spread evenly over the folds.
+        k: how many folds to make; 2 or more.
+        labels: each sample's class. Needed only if `labels_of` cannot tell.
+        seed: fixes the parts. It has a default, so that they stay the same from run to run.
+    """
     if whole_number("k", k, minimum=2) > len(dataset):
         raise ValueError(f"k is {k}, but there are only {len(dataset)} samples. Use fewer folds.")
     fold = np.empty(len(dataset), dtype=np.int64)
@@ -57,7 +71,11 @@ def stratified_kfold(
 
 
 def labels_of(dataset: Any) -> np.ndarray:
-    """A dataset's labels, without reading its samples. It sees through subsets and transforms.
+    """A dataset's labels, without reading its samples.
+
+    Args:
+        dataset: one with `.labels` or `.targets`, or an `ArrayDataset` of two arrays, whose second
+            is taken. It may be inside subsets, `transform_first` and `ConcatDataset`.
 
     >>> labels_of(ArrayDataset([0.5, 1.5, 2.5], [7, 8, 9]).subset([2, 0])).tolist()
     [9, 7]

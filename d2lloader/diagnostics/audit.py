@@ -21,11 +21,19 @@ from d2lloader.randomness import FETCH, rng_for
 def audit(
     train: Iterable[Any] | None = None, test: Iterable[Any] | None = None, *, max_batches: int = 100
 ) -> Audit:
-    """Read up to `max_batches` of two epochs from any loader, and report its silent faults.
+    """Read two epochs from any loader, and report its silent faults.
 
-    `train` must shuffle and `test` need not; pass either or both. With both, it also looks for
-    samples that they share. One of our loaders is left at the epoch where it was, and the global
-    random generators as they were.
+    One of our loaders is left at the epoch where it was, and the global random generators as they
+    were.
+
+    Args:
+        train: a loader that must shuffle.
+        test: one that need not. Pass either or both; with both, it also looks for samples that they
+            share.
+        max_batches: the most batches to read of each epoch.
+
+    Returns:
+        A report to print, with the lists `findings` and `unchecked`.
 
     >>> from d2lloader import DataLoader
     >>> [finding.fault for finding in audit(DataLoader(range(100), batch_size=10)).findings]

@@ -19,11 +19,19 @@ _NOTHING = object()
 def profile(
     loader: Iterable[Any], step: Callable[[Any], Any] | None = None, *, max_batches: int = 100
 ) -> Profile:
-    """Read up to `max_batches` from any loader, calling `step(batch)` on each, and report on it.
+    """Time any loader beside the step that it feeds, and say which is the bottleneck.
 
     The last batch of full size is then given to `step` a few more times, to see how fast it would
-    go if loading took no time. `step` really runs, so pass a copy of a model that you care about.
-    One of our loaders is left at the epoch where it was.
+    go if loading took no time.
+
+    Args:
+        loader: any iterable of batches. One of ours is left at the epoch where it was.
+        step: called on each batch. It really runs, so pass a copy of a model that you care about.
+        max_batches: the most batches to read.
+
+    Returns:
+        A report to print, with `samples_per_second`, `startup`, `waiting`, `computing`,
+        `max_speedup`, `advice`, `steps` and `plot()`.
     """
     whole_number("max_batches", max_batches, minimum=1)
     if step is not None and not callable(step):

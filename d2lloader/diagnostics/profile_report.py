@@ -107,7 +107,12 @@ class Profile:
         return page(self.advice, self._rows().items())
 
     def plot(self, *, ax: Any = None, max_batches: int = 20) -> Any:
-        """Draw the first batches, with a lane for the loop and one for each of our workers."""
+        """Draw the first batches, with a lane for the loop and one for each of our workers.
+
+        Args:
+            ax: the Matplotlib axes to draw on. By default, a new figure is made.
+            max_batches: the most batches to draw.
+        """
         shown = self.steps[:max_batches]
         loop: list[Span] = [(step.asked, step.arrived, "waiting") for step in shown]
         if self.max_speedup is not None:

@@ -70,7 +70,15 @@ def tune(
 ) -> Tuning:
     """`profile` copies of one of our loaders, with no workers and with each count and type.
 
-    The counts are by default 1, 2, 4 and so on up to the number of cores. `loader` is not changed.
+    Args:
+        loader: the loader to copy. It is not changed.
+        step: called on each batch, as in `profile`.
+        num_workers: the counts to try. By default 1, 2, 4 and so on up to the number of cores.
+        worker_types: the types to try.
+        max_batches: the most batches to read in each timed pass.
+
+    Returns:
+        A table to print, with `trials`, and `best`: the keywords to give a loader.
     """
     if not isinstance(loader, DataLoader):
         raise TypeError(

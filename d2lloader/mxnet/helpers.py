@@ -52,7 +52,11 @@ class GluonHelpers(Helpers):
         return nullcontext() if training else mx.autograd.pause()
 
     def try_gpu(self, i: int = 0) -> Any:
-        """GPU number `i` if there is one, and otherwise the CPU, as an MXNet context."""
+        """GPU number `i` if there is one, and otherwise the CPU, as an MXNet context.
+
+        Args:
+            i: which GPU, counting from 0.
+        """
         return mx.gpu(i) if i < count_gpus() else mx.cpu()
 
     def train_gluon_ch7(
@@ -68,7 +72,23 @@ class GluonHelpers(Helpers):
         plot: bool = True,
         verbose: bool = True,
     ) -> History:
-        """`train_ch7` with one of Gluon's optimisers, such as `"sgd", {"learning_rate": 0.05}`."""
+        """`train_ch7` with one of Gluon's optimisers.
+
+        Args:
+            trainer_name: its name, such as "sgd".
+            trainer_hyperparams: its keywords, such as `{"learning_rate": 0.05}`.
+            features: a table with a row for each sample.
+            labels: one number for each row.
+            batch_size: samples in a batch.
+            num_epochs: how many passes to make over the data.
+            seed: fixes the first weights and the batches, alike in every framework.
+            plot: draw the run when it ends.
+            verbose: print the last loss, and the seconds for an epoch.
+
+        Returns:
+            A `History`. Its losses are on all the data: before training, up to 15 times an epoch,
+            and always after the last step.
+        """
         update = regression.built_in(self, trainer_name, trainer_hyperparams)
         return regression.train_on_arrays(
             self, update, features, labels, batch_size, num_epochs, seed, plot, verbose
@@ -85,7 +105,22 @@ class GluonHelpers(Helpers):
         plot: bool = True,
         verbose: bool = True,
     ) -> History:
-        """`train_ch11` with one of Gluon's optimisers, by name."""
+        """`train_ch11` with one of Gluon's optimisers.
+
+        Args:
+            tr_name: its name, such as "sgd".
+            hyperparams: its keywords, such as `{"learning_rate": 0.05}`.
+            data_iter: a loader of (features, labels). It is first read once into memory, to measure
+                the loss on, so a generator will not do.
+            num_epochs: how many passes to make over the data.
+            seed: fixes the first weights. The loader has a seed of its own.
+            plot: draw the run when it ends.
+            verbose: print the last loss, and the seconds for an epoch.
+
+        Returns:
+            A `History`. Its losses are on all the data: before training, up to 15 times an epoch,
+            and always after the last step.
+        """
         return regression.train_concise_ch11(
             self,
             tr_name,

@@ -16,8 +16,17 @@ NO_EARLY_START = "an epoch starts only when you iterate. Leave out auto_reload a
 class DataLoader(loader.DataLoader[T_co], gluon.data.DataLoader):
     """A replacement for `gluon.data.DataLoader`, with its arguments, structures and dtypes.
 
-    It adds the keywords of `d2lloader.DataLoader`, and `device`, the context where the batches
-    arrive. Gluon's class is a base only because `Estimator.fit` accepts nothing else.
+    It takes every argument of `d2lloader.DataLoader`, and those below. Gluon's class is a base only
+    because `Estimator.fit` accepts nothing else.
+
+    Args:
+        batch_size: samples in a batch. It must be given, unless `batch_sampler` is.
+        device: the context where the batches arrive, such as `try_gpu()`.
+        batchify_fn: Gluon's name for `collate_fn`.
+        pin_memory: put batches that stay on the host in pinned memory.
+        pin_device_id: the GPU that they are pinned for.
+        thread_pool: the same as `worker_type="thread"`.
+        auto_reload: must be False, because an epoch starts only when you iterate.
     """
 
     _backend = GluonBackend()

@@ -14,6 +14,12 @@ class DataLoaderIter(mx.io.DataIter):
     """A loader of (data, label), or of data alone, as a `DataIter`, whose batches are one size.
 
     A short batch is filled with zeros, and its `pad` says how many rows to leave out of any score.
+
+    Args:
+        loader: yields (data, label), or data alone.
+        data_name: the name of the module's input.
+        label_name: the name of its label.
+        dtype: the type that both are converted to.
     """
 
     def __init__(

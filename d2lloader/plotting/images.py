@@ -17,10 +17,18 @@ def show_images(
     titles: Sequence[Any] | None = None,
     scale: float = 1.5,
 ) -> np.ndarray:
-    """Draw the first `num_rows * num_cols` images, and return the axes as a flat array.
+    """Draw images in a grid, and return the axes as a flat array.
 
-    An image is H×W, H×W×C or C×H×W, in any framework. Bytes run from 0 to 255 and floats from 0
-    to 1. An image outside that range, such as a normalised one, is stretched to fit.
+    Bytes run from 0 to 255 and floats from 0 to 1. An image outside that range, such as a
+    normalised one, is stretched to fit.
+
+    Args:
+        imgs: a batch or a list of images, each H×W, H×W×C or C×H×W, in any framework. Those that do
+            not fit in the grid are left out.
+        num_rows: rows in the grid.
+        num_cols: columns in the grid.
+        titles: one for each image.
+        scale: the side of each image's place, in inches.
     """
     whole_number("num_rows", num_rows, minimum=1)
     whole_number("num_cols", num_cols, minimum=1)

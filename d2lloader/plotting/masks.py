@@ -18,7 +18,15 @@ def show_overlay(
     ignore_index: int = 255,
     ax: Any = None,
 ) -> Any:
-    """Tint, outline and name each class, and hatch what is ignored. Returns the axes."""
+    """Tint, outline and name each class, and hatch what is ignored. Returns the axes.
+
+    Args:
+        image: H×W, H×W×C or C×H×W, in any framework.
+        mask: H×W class numbers.
+        classes: the classes' names. By default, their numbers are shown.
+        ignore_index: the label to hatch.
+        ax: the Matplotlib axes to draw on. By default, a new figure is made.
+    """
     from matplotlib import colormaps
 
     pixels, mask = drawable(image), to_numpy(mask)

@@ -15,9 +15,14 @@ GOLDEN = (5**0.5 - 1) / 2  # its multiples spread over 0 to 1 as evenly as any n
 
 
 class WeightedRandomSampler(Sampler):
-    """Draw `num_samples` indices an epoch, each with a chance in proportion to its weight.
+    """Draw indices, each with a chance in proportion to its weight.
 
-    There is one weight for each sample, and not for each class: use `class_weights[labels]`.
+    Args:
+        weights: one for each sample, and not for each class: use `class_weights[labels]`.
+        num_samples: how many to draw in an epoch. By default, as many as there are weights.
+        replacement: whether a sample may be drawn more than once in an epoch.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
     """
 
     def __init__(
@@ -74,9 +79,17 @@ class _Groups(BatchPlanner):
 
 
 class ClassBalancedSampler(_Groups):
-    """Batches of `samples_per_class` samples from each of `classes_per_batch` different classes.
+    """Batches with equally many samples from each of several classes.
 
-    Classes take turns, and so do each class's samples. An epoch is about as long as the dataset.
+    Classes take turns, and so do each class's samples.
+
+    Args:
+        labels: each sample's class, as a whole number or a name.
+        classes_per_batch: how many different classes a batch has.
+        samples_per_class: how many samples it has of each. A class with fewer repeats some.
+        num_batches: batches in an epoch. By default, an epoch is about as long as the dataset.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
     """
 
     def __init__(
@@ -109,10 +122,18 @@ class ClassBalancedSampler(_Groups):
 
 
 class MixedBatchSampler(_Groups):
-    """Batches from a ConcatDataset's parts in the given `ratios`, always of exactly `batch_size`.
+    """Full batches from a ConcatDataset's parts, in given ratios.
 
-    A share that is not a whole number is rounded up in some batches and down in others. By default
-    an epoch ends when the first part would run out; in a longer one, parts start again.
+    A share that is not a whole number is rounded up in some batches and down in others.
+
+    Args:
+        datasets: the `ConcatDataset`, or a list of its parts or of their lengths.
+        ratios: each part's share of a batch. They need not add up to 1.
+        batch_size: samples in every batch.
+        num_batches: batches in an epoch. By default it ends when the first part would run out; in a
+            longer one, parts start again.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
 
     >>> sorted(next(iter(MixedBatchSampler([1, 3], [0.25, 0.75], 4))))
     [0, 1, 2, 3]
@@ -149,9 +170,16 @@ class MixedBatchSampler(_Groups):
 
 
 class LengthBucketSampler(_Groups):
-    """Batches of samples with similar `lengths`, so that little padding is needed (lesson 6).
+    """Batches of samples with similar lengths, so that little padding is needed (lesson 6).
 
-    Each epoch shuffles, sorts within buckets of `bucket_batches` batches, and shuffles the batches.
+    Each epoch shuffles, sorts within buckets, and shuffles the batches. Every sample comes once.
+
+    Args:
+        lengths: each sample's length.
+        batch_size: samples in a batch.
+        bucket_batches: batches in a bucket. More means less padding, and less random batches.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
     """
 
     def __init__(

@@ -21,7 +21,11 @@ class EpochCounter:
         self._requested: int | None = None
 
     def set_epoch(self, epoch: int) -> None:
-        """Make the next pass epoch number `epoch`, in any loader."""
+        """Make the next pass epoch number `epoch`, in any loader.
+
+        Args:
+            epoch: counted from 0.
+        """
         self._epoch = self._requested = whole_number("epoch", epoch, minimum=0)
 
     def _take_request(self) -> int | None:
@@ -60,7 +64,10 @@ class Sampler(EpochCounter):
 
 
 class SequentialSampler(Sampler):
-    """Visit every sample in its stored order. Takes a dataset, or its length.
+    """Visit every sample in its stored order.
+
+    Args:
+        data_source: a dataset, or its length.
 
     >>> list(SequentialSampler(4))
     [0, 1, 2, 3]
@@ -74,7 +81,12 @@ class SequentialSampler(Sampler):
 
 
 class RandomSampler(Sampler):
-    """Visit every sample once, in a new order each epoch. Takes a dataset, or its length.
+    """Visit every sample once, in a new order each epoch.
+
+    Args:
+        data_source: a dataset, or its length.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
 
     >>> sampler = RandomSampler(5, seed=0)
     >>> list(sampler), list(sampler)
@@ -92,6 +104,11 @@ class SubsetRandomSampler(Sampler):
     """Visit only the given samples, in a new order each epoch.
 
     To visit them in a fixed order, pass the list itself as the sampler.
+
+    Args:
+        indices: the samples' positions in the dataset.
+        seed: fixes every epoch. By default it is our loader's or, anywhere else, is drawn from
+            NumPy's global generator.
 
     >>> sorted(SubsetRandomSampler([7, 3, 5]))
     [3, 5, 7]

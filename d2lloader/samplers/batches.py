@@ -57,8 +57,11 @@ class BatchPlanner(EpochCounter):
 class BatchSampler(BatchPlanner):
     """Group a sampler's indices into batches.
 
-    `last_batch` says what happens to the samples that do not fill a batch: "keep" yields them as
-    a short batch, "discard" drops them, and "rollover" puts them at the start of the next epoch.
+    Args:
+        sampler: any iterable of indices.
+        batch_size: indices in a batch.
+        last_batch: for the samples that do not fill a batch. "keep" yields them as a short batch,
+            "discard" drops them, and "rollover" puts them at the start of the next epoch.
 
     >>> batches = BatchSampler(range(5), 2, "rollover")
     >>> list(batches), list(batches)

@@ -15,11 +15,19 @@ from d2lloader.samplers.ranks import Shard, find_shard, warn_if_seeds_differ
 
 
 class DistributedSampler(Sampler):
-    """One rank's samples. Every rank must pass the same `seed`.
+    """One rank's samples.
 
-    By default a few samples are repeated so that the ranks get equally many. `pad=False` gives
-    every sample exactly once, which evaluation needs, and `drop_last=True` drops the remainder.
-    `consecutive=True` gives each rank one block of the order, where the default deals it in turn.
+    Args:
+        dataset: the whole dataset, or its length.
+        num_replicas: how many ranks there are. By default, from the process group or torchrun.
+        rank: which of them this is, counting from 0. By default, from the process group or
+            torchrun.
+        shuffle: share out a new order each epoch.
+        seed: fixes the orders. Every rank must pass the same one.
+        drop_last: make the ranks' shares equal by dropping the remainder, in place of `pad`.
+        pad: make them equal by repeating a few samples. False gives every sample exactly once,
+            which evaluation needs.
+        consecutive: give each rank one block of the order, where the default deals it in turn.
 
     >>> [list(DistributedSampler(10, 3, rank, shuffle=False, pad=False)) for rank in range(3)]
     [[0, 3, 6, 9], [1, 4, 7], [2, 5, 8]]
@@ -66,7 +74,16 @@ class DistributedSampler(Sampler):
 class DistributedBatchSampler(BatchSampler):
     """One rank's batches, dealt whole and in turn, as Paddle deals them.
 
-    What is left is padded and cut into one short batch for each rank, unless `drop_last` is set.
+    Args:
+        dataset: the whole dataset, or its length.
+        batch_size: samples in one rank's batch.
+        num_replicas: how many ranks there are. By default, from the process group or torchrun.
+        rank: which of them this is, counting from 0. By default, from the process group or
+            torchrun.
+        shuffle: share out a new order each epoch.
+        drop_last: drop a rank's last batch if it is short. What is left after the whole rounds is
+            first padded and cut into one batch for each rank.
+        seed: fixes the orders. Every rank must pass the same one.
 
     >>> list(DistributedBatchSampler(10, 3, num_replicas=3, rank=1))
     [[3, 4, 5], [0]]

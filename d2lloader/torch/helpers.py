@@ -64,7 +64,11 @@ class TorchHelpers(Helpers):
                 module.training = was_training
 
     def try_gpu(self, i: int = 0) -> torch.device:
-        """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU."""
+        """GPU number `i` (CUDA, or Apple's MPS) if there is one, and otherwise the CPU.
+
+        Args:
+            i: which GPU, counting from 0.
+        """
         if i < torch.cuda.device_count() and torch.cuda.is_available():
             return torch.device("cuda", i)
         if i == 0 and torch.backends.mps.is_available():
@@ -86,9 +90,24 @@ class TorchHelpers(Helpers):
         plot: bool = True,
         verbose: bool = True,
     ) -> History:
-        """`train_ch7` with one of torch's optimisers, such as `torch.optim.SGD, {"lr": 0.05}`.
+        """`train_ch7` with one of torch's optimisers.
 
         The loss is half the squared error, as in Gluon, so a learning rate means the same in both.
+
+        Args:
+            optimizer_fn: a class such as `torch.optim.SGD`.
+            optimizer_hyperparams: its keywords, such as `{"lr": 0.05}`.
+            features: a table with a row for each sample.
+            labels: one number for each row.
+            batch_size: samples in a batch.
+            num_epochs: how many passes to make over the data.
+            seed: fixes the first weights and the batches, alike in every framework.
+            plot: draw the run when it ends.
+            verbose: print the last loss, and the seconds for an epoch.
+
+        Returns:
+            A `History`. Its losses are on all the data: before training, up to 15 times an epoch,
+            and always after the last step.
         """
         update = regression.built_in(self, optimizer_fn, optimizer_hyperparams)
         return regression.train_on_arrays(

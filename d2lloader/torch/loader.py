@@ -15,8 +15,23 @@ from d2lloader.torch.backend import TorchBackend
 class DataLoader(loader.DataLoader[T_co]):
     """A replacement for `torch.utils.data.DataLoader`, with its arguments, structures and dtypes.
 
-    It adds the keywords of `d2lloader.DataLoader`, and `device`, where the batches arrive. The
-    manual's page on switching loaders lists every difference.
+    It takes every argument of `d2lloader.DataLoader`, and those below. The manual's page on
+    switching loaders lists every difference from torch's.
+
+    Args:
+        device: where the batches arrive, such as "cuda" or `try_gpu()`.
+        pin_memory: put batches that stay on the host in pinned memory. Without CUDA, it only warns.
+        drop_last: the same as `last_batch="discard"`.
+        timeout: seconds that a worker may spend on one batch, or 0 or None for no limit.
+        worker_init_fn: called with a worker's number each time that it loads the dataset. It makes
+            the workers processes.
+        multiprocessing_context: "spawn", or its context, makes the workers processes. Any other is
+            refused.
+        generator: a torch generator to draw `seed` from, once, when the loader is made.
+        prefetch_factor: how many batches may be fetched ahead for each worker.
+        persistent_workers: keep the workers between epochs.
+        pin_memory_device: has no effect, but any device other than CUDA is refused.
+        in_order: has no effect. Batches always come in the planned order.
     """
 
     _backend = TorchBackend()

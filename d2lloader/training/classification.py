@@ -13,7 +13,11 @@ from d2lloader.training.model import sgd
 
 
 def accuracy(y_hat: Array, y: Array) -> float:
-    """The number, not the share, of right predictions. `y_hat` holds scores, or classes.
+    """The number, not the share, of right predictions.
+
+    Args:
+        y_hat: the predictions, as classes or as scores along axis 1.
+        y: the true classes.
 
     >>> accuracy([[0.1, 0.9], [0.8, 0.2], [0.3, 0.7]], [1, 0, 0])
     2.0
@@ -37,9 +41,13 @@ def accuracy(y_hat: Array, y: Array) -> float:
 def evaluate_accuracy(
     framework: Framework, net: Any, data_iter: Any, ctx: Any = None, *, device: Any = None
 ) -> float:
-    """The share of samples that `net` gets right. The first two arguments may come in either order.
+    """The share of samples that `net` gets right.
 
-    Batches go to `device`, which Gluon calls `ctx`, or by default to where the model is.
+    Args:
+        net: the model, or any function from a batch of inputs to their scores.
+        data_iter: a loader of (inputs, labels). It may also come first, with `net` second.
+        ctx: Gluon's name for `device`. Of a list, the first is used.
+        device: where the batches go. By default, to where the model is.
     """
     if callable(data_iter) and not callable(net):
         net, data_iter = data_iter, net
@@ -82,12 +90,27 @@ def train_ch3(
     plot: bool = True,
     verbose: bool = True,
 ) -> History:
-    """Train a classifier, with `trainer` (a torch optimiser or Gluon Trainer) or `params` and `lr`.
+    """Train a classifier, with `trainer` or else by SGD with `params` and `lr`.
 
-    Each step descends the batch's mean loss, whether `loss` gives one value for each sample or
-    their mean. `batch_size` is there so that the book's calls work: every batch is divided by its
-    own size. NumPy cannot differentiate, so there `gradients(X, y)` must return the mean loss's
-    gradient for each of `params`.
+    Args:
+        net: the model, or any function from a batch of inputs to their scores.
+        train_iter: a loader of (inputs, labels) to train on.
+        test_iter: another, to measure the accuracy on after each epoch; or None.
+        loss: a function of (scores, labels), giving one value for each sample or their mean. Either
+            way, each step descends the batch's mean loss.
+        num_epochs: how many passes to make over the data.
+        batch_size: has no effect, since every batch is divided by its own size. It is here so that
+            the book's calls work.
+        params: the arrays to train.
+        lr: the learning rate. Leave it out if there is a `trainer`.
+        trainer: a torch optimiser or a Gluon Trainer.
+        gradients: needed in NumPy, which cannot differentiate, and refused elsewhere. A function of
+            (X, y) that returns the mean loss's gradient for each of `params`.
+        plot: draw the run when it ends.
+        verbose: print a line after each epoch.
+
+    Returns:
+        A `History` of each epoch's mean loss and accuracies.
     """
     _check_ch3(framework, batch_size, params, lr, trainer, gradients)
     trained = framework.parameters_of(trainer) if params is None else list(params)

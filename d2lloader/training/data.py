@@ -26,7 +26,14 @@ def load_array(
     is_train: bool = True,
     **options: Any,
 ) -> DataLoader:
-    """A loader over `(features, labels)`, shuffled if `is_train`. Keywords go to the loader."""
+    """A loader over arrays that are in memory.
+
+    Args:
+        data_arrays: a tuple such as (features, labels), each with a row for each sample.
+        batch_size: samples in a batch.
+        is_train: shuffle each epoch.
+        **options: further keywords for the `DataLoader`.
+    """
     if not isinstance(data_arrays, tuple | list):
         raise TypeError("data_arrays is not a tuple. Call load_array((features, labels), size).")
     return framework.loader(ArrayDataset(*data_arrays), batch_size, is_train, **options)
@@ -40,7 +47,14 @@ def data_iter(
     *,
     seed: int | None = None,
 ) -> Iterator[Any]:
-    """One shuffled epoch of (features, labels). Call it again for each epoch; lesson 2 says why."""
+    """One shuffled epoch of (features, labels). Call it again for each epoch; lesson 2 says why.
+
+    Args:
+        batch_size: samples in a batch.
+        features: an array with a row for each sample.
+        labels: another of the same length.
+        seed: fixes the order, which is then the same on every call.
+    """
     if getattr(batch_size, "ndim", 0) > 0:
         raise TypeError("the batch size comes first: data_iter(batch_size, features, labels).")
     return iter(load_array(framework, (features, labels), batch_size, seed=seed))
@@ -49,7 +63,17 @@ def data_iter(
 def synthetic_data(
     framework: Framework, w: Array, b: float, num_examples: int, *, seed: int | None = None
 ) -> tuple[Array, Array]:
-    """Normal features X, and y = Xw + b plus noise of deviation 0.01, with shape (n, 1)."""
+    """Normal features X, and y = Xw + b plus noise of deviation 0.01, with shape (n, 1).
+
+    Args:
+        w: the true weights, one for each feature.
+        b: the true bias.
+        num_examples: how many rows to make.
+        seed: fixes the features and the noise. By default it is drawn from the global generator.
+
+    Returns:
+        (X, y), as float32.
+    """
     whole_number("num_examples", num_examples, minimum=1)
     seed = checked_seed(seed)
     rng = rng_for(framework.draw_seed() if seed is None else seed, DATA)
@@ -62,9 +86,11 @@ def synthetic_data(
 def get_data_ch7(
     framework: Framework, *, root: Root = None, sample: bool = False
 ) -> tuple[Array, Array]:
-    """The first 1,500 rows of the standardised airfoil table: (features, labels).
+    """The first 1,500 rows of the standardised airfoil table, as (features, labels).
 
-    `sample=True` gives a generated table of the same shape, and needs no file.
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        sample: use a generated table of the same shape, which needs no file.
     """
     features, labels = _airfoil(1500, root, sample)
     return framework.array(features), framework.array(labels)
@@ -79,7 +105,18 @@ def get_data_ch11(
     sample: bool = False,
     **options: Any,
 ) -> tuple[DataLoader, int]:
-    """A shuffled loader over the airfoil table's first `n` rows, and the number of features."""
+    """A shuffled loader over the standardised airfoil table.
+
+    Args:
+        batch_size: samples in a batch.
+        n: how many of the table's first rows to use.
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        sample: use a generated table of the same shape, which needs no file.
+        **options: further keywords for the `DataLoader`.
+
+    Returns:
+        The loader, and the number of features.
+    """
     if whole_number("n", n, minimum=1) > ROWS:
         raise ValueError(f"n is {n}, but the table has {ROWS:,} rows. Pass that many or fewer.")
     return load_array(framework, _airfoil(n, root, sample), batch_size, **options), FEATURES
@@ -102,9 +139,16 @@ def load_data_fashion_mnist(
     """A shuffled training loader and an ordered test loader. Lesson 5 builds them by hand.
 
     Images stay bytes in memory, and arrive as float32 from 0 to 1 with shape (batch, 1, H, W).
-    `sample=True` uses the 7,000 images that come with the package. Other keywords go to the
-    loaders, except that the test loader always gives every image once, in order. With `resize` of
-    128 or more, `num_workers` defaults to 2.
+    Labels are int64, or int32 in Gluon.
+
+    Args:
+        batch_size: samples in a batch.
+        resize: a side, or (height, width), in place of 28. From 128 up, `num_workers` defaults to
+            2.
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        sample: use the 7,000 images that come with the package.
+        **options: further keywords for both loaders, except that the test loader always gives every
+            image once, in order.
     """
     whole_number("batch_size", batch_size, minimum=1)  # now, and not after a download
     steps = Compose([ToTensor()] if resize is None else [Resize(resize), ToTensor()])

@@ -83,5 +83,9 @@ class Framework:
         return nullcontext()
 
     def try_gpu(self, i: int = 0) -> Any:
-        """GPU number `i` if there is one, and otherwise the CPU. For NumPy it is always "cpu"."""
+        """GPU number `i` if there is one, and otherwise the CPU. For NumPy it is always "cpu".
+
+        Args:
+            i: which GPU, counting from 0.
+        """
         return "cpu"

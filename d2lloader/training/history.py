@@ -15,9 +15,18 @@ X_LABELS = {"epochs": "epochs", "examples": "examples seen", "times": "seconds o
 class History:
     """Measurements of a run. The lists run in step, with one entry for each measurement.
 
-    `times` is the seconds spent loading and stepping so far; measuring is not counted. Only
-    `train_ch3` fills in the accuracies, and only the regression trainers fill in `params`, as
-    [weights, bias]. `times, losses = history` works, as it does with the book's `train_ch11`.
+    `times, losses = history` works, as it does with the book's `train_ch11`.
+
+    Args:
+        epochs: the passes over the data so far, with fractions.
+        examples: the samples seen so far.
+        times: the seconds spent loading and stepping so far. Measuring is not counted.
+        losses: the mean loss.
+        train_accuracies: the share of right predictions in training. Only `train_ch3` fills it.
+        test_accuracies: the same on the test loader, if `train_ch3` was given one.
+        params: the last [weights, bias]. Only the regression trainers fill it.
+        diverged: whether the loss stopped being finite, or ended above ten times an untrained
+            model's.
     """
 
     epochs: list[float] = field(default_factory=list)
@@ -42,9 +51,12 @@ class History:
         return f"<History: loss {self.losses[-1]:.3g} at epoch {self.epochs[-1]:.3g}{ending}>"
 
     def plot(self, x: str = "epochs", *, ax: Any = None, label: str | None = None) -> Any:
-        """Draw the run against "epochs", "examples" or "times", and return the axes.
+        """Draw the run, and return the axes.
 
-        To compare runs, pass the same `ax` and a different `label` for each.
+        Args:
+            x: what to draw it against: "epochs", "examples" or "times".
+            ax: the Matplotlib axes to draw on. By default, a new figure is made.
+            label: the run's name. To compare runs, pass the same `ax` and a label for each.
         """
         if x not in X_LABELS:
             raise ValueError(f'x is {x!r}. Pass "epochs", "examples" or "times".')

@@ -7,14 +7,23 @@ from d2lloader.training.framework import Framework
 
 
 def linreg(framework: Framework, X: Array, w: Array, b: Array) -> Array:
-    """The linear model's predictions, Xw + b."""
+    """The linear model's predictions, Xw + b.
+
+    Args:
+        X: a table with a row for each sample.
+        w: the weights, as a column with a row for each feature.
+        b: the bias.
+    """
     return framework.dot(X, w) + b
 
 
 def squared_loss(y_hat: Array, y: Array) -> Array:
     """Half the squared error of each sample. Every regression trainer minimises its mean.
 
-    `y` is reshaped first, because a column minus a row would silently give a whole matrix.
+    Args:
+        y_hat: the predictions.
+        y: the true values. They are reshaped like `y_hat`, because a column minus a row would
+            silently give a whole matrix.
 
     >>> import numpy as np
     >>> squared_loss(np.array([[1.0], [5.0]]), np.array([1.0, 2.0])).tolist()
@@ -24,9 +33,12 @@ def squared_loss(y_hat: Array, y: Array) -> Array:
 
 
 def sgd(framework: Framework, params: Sequence[Array], lr: float, batch_size: int) -> None:
-    """One step of gradient descent, in place. Each `.grad` is a sum over `batch_size` samples.
+    """One step of gradient descent, in place. With torch it then clears the gradients.
 
-    With torch it then clears the gradients, as the book's does.
+    Args:
+        params: the arrays to change, each with its gradient in `.grad`.
+        lr: the learning rate.
+        batch_size: the number of samples that each gradient is a sum over; 1 for a mean.
     """
     if isinstance(batch_size, Mapping):
         raise TypeError(

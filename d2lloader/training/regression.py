@@ -36,9 +36,23 @@ def train_ch7(
 ) -> History:
     """Fit a linear model, calling `trainer_fn([w, b], states, hyperparams)` after each batch.
 
-    Each parameter's `.grad` then holds the gradient of the batch's mean `squared_loss`, and
-    `trainer_fn` must change the parameters in place. `seed` fixes the first weights and the
-    batches, alike in every framework. The losses reported are means over all the data.
+    Each parameter's `.grad` then holds the gradient of the batch's mean `squared_loss`.
+
+    Args:
+        trainer_fn: the optimiser, a function that changes the parameters in place.
+        states: whatever the optimiser keeps between steps, or None. It is passed on as it is.
+        hyperparams: a dict such as `{"lr": 0.05}`. It is passed on as it is.
+        features: a table with a row for each sample.
+        labels: one number for each row.
+        batch_size: samples in a batch.
+        num_epochs: how many passes to make over the data.
+        seed: fixes the first weights and the batches, alike in every framework.
+        plot: draw the run when it ends.
+        verbose: print the last loss, and the seconds for an epoch.
+
+    Returns:
+        A `History`. Its losses are on all the data: before training, up to 15 times an epoch, and
+        always after the last step.
     """
     update = _by_hand(trainer_fn, states, hyperparams)
     return train_on_arrays(
@@ -59,7 +73,24 @@ def train_ch11(
     plot: bool = True,
     verbose: bool = True,
 ) -> History:
-    """`train_ch7` on any loader. `seed` fixes the first weights; the loader has its own."""
+    """`train_ch7` on any loader.
+
+    Args:
+        trainer_fn: the optimiser, a function that changes the parameters in place.
+        states: whatever the optimiser keeps between steps, or None. It is passed on as it is.
+        hyperparams: a dict such as `{"lr": 0.05}`. It is passed on as it is.
+        data_iter: a loader of (features, labels). It is first read once into memory, to measure the
+            loss on, so a generator will not do.
+        feature_dim: the number of features in a sample.
+        num_epochs: how many passes to make over the data.
+        seed: fixes the first weights. The loader has a seed of its own.
+        plot: draw the run when it ends.
+        verbose: print the last loss, and the seconds for an epoch.
+
+    Returns:
+        A `History`. Its losses are on all the data: before training, up to 15 times an epoch, and
+        always after the last step.
+    """
     table = _read_once(data_iter)
     if table[0].shape[1] != feature_dim:
         raise ValueError(
@@ -83,7 +114,19 @@ def train_concise_ch11(
 ) -> History:
     """`train_ch11` with an optimiser class, made as `trainer_fn(params, **hyperparams)`.
 
-    That is one of `torch.optim`'s or, in NumPy, any class whose `step()` reads `.grad`.
+    Args:
+        trainer_fn: one of `torch.optim`'s classes or, in NumPy, any whose `step()` reads `.grad`.
+        hyperparams: its keywords, such as `{"lr": 0.05}`.
+        data_iter: a loader of (features, labels). It is first read once into memory, to measure the
+            loss on, so a generator will not do.
+        num_epochs: how many passes to make over the data.
+        seed: fixes the first weights. The loader has a seed of its own.
+        plot: draw the run when it ends.
+        verbose: print the last loss, and the seconds for an epoch.
+
+    Returns:
+        A `History`. Its losses are on all the data: before training, up to 15 times an epoch, and
+        always after the last step.
     """
     update = built_in(framework, trainer_fn, hyperparams)
     table = _read_once(data_iter)

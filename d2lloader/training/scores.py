@@ -9,8 +9,11 @@ from d2lloader.arrays import Array, to_numpy
 class ConfusionMatrix:
     """`counts[true, predicted]`, over every batch given to `update`. Ranks can add theirs up.
 
-    Pixels whose true label is `ignore_index`, or is not a class, are left out. A class that neither
-    occurs nor is predicted has an IoU of NaN, and is left out of the means.
+    A class that neither occurs nor is predicted has an IoU of NaN, and is left out of the means.
+
+    Args:
+        num_classes: how many classes there are. A pixel whose true label is not one is left out.
+        ignore_index: a true label whose pixels are left out too.
 
     >>> scores = ConfusionMatrix(2)
     >>> scores.update(np.array([0, 1, 1, 1]), np.array([0, 0, 1, 255]))
@@ -23,7 +26,12 @@ class ConfusionMatrix:
         self.counts, self.ignore_index = np.zeros((size, size), dtype=np.int64), ignore_index
 
     def update(self, y_hat: Array, y: Array) -> None:
-        """Add predictions, as classes or as scores along axis 1, and the true labels."""
+        """Count a batch.
+
+        Args:
+            y_hat: the predictions, as classes or as scores along axis 1.
+            y: the true labels.
+        """
         predicted, truth, size = to_numpy(y_hat), to_numpy(y), len(self.counts)
         if predicted.ndim == truth.ndim + 1:
             if predicted.shape[1] == 1 < size:  # its argmax would be class 0 everywhere

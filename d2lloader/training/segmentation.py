@@ -36,8 +36,19 @@ def load_data_segmentation(
     """A training and a validation loader over two datasets of (image, mask).
 
     Training samples are shuffled, scaled, cropped, flipped and colour-jittered, and a short last
-    batch is dropped. `train` may be a `ClassUniform`. Validation images come whole, each exactly
-    once. Other keywords, such as `distributed=True`, go to the loaders.
+    batch is dropped. Validation images come whole, each exactly once.
+
+    Args:
+        train: the training samples. It may be a `ClassUniform`, whose sampler is then used.
+        validation: the validation samples.
+        batch_size: samples in a training batch.
+        crop_size: a training crop's (height, width), or one number for a square.
+        scale: the least and the greatest factor by which an image is scaled before the crop.
+        jitter: the strength of `ColorJitter`'s four changes. The hue's is at most 0.5.
+        mean: what `Normalize` subtracts from each channel. The default is ImageNet's.
+        std: what it then divides by.
+        validation_batch_size: samples in a validation batch. Above 1, they must be of one size.
+        **options: further keywords for the loaders, such as `distributed=True`.
     """
     finish = [ToTensor(), Normalize(mean, std)]
     colours = ColorJitter(jitter, jitter, jitter, min(jitter, 0.5))

@@ -14,7 +14,11 @@ Range = float | tuple[float, float]
 
 @built_in
 class Grayscale(PerImage):
-    """Convert to grey, with one channel or with three equal ones."""
+    """Convert to grey.
+
+    Args:
+        num_output_channels: 1, or 3 for three equal channels.
+    """
 
     def __init__(self, num_output_channels: int = 1) -> None:
         if num_output_channels not in (1, 3):
@@ -28,9 +32,14 @@ class Grayscale(PerImage):
 
 @built_in
 class ColorJitter(PerImage):
-    """Scale brightness, contrast and saturation by 1 ± each strength, and shift the hue by ± `hue`.
+    """Change brightness, contrast, saturation and hue by random amounts, in a random order.
 
-    The four are applied in a random order. Any of them may be given as (low, high).
+    Args:
+        brightness: scale it by a factor within 1 ± this, or within (low, high).
+        contrast: likewise.
+        saturation: likewise.
+        hue: shift it by up to this share of a full turn either way, or within (low, high). The
+            limit is 0.5.
     """
 
     _draws = 8
@@ -67,7 +76,12 @@ class ColorJitter(PerImage):
 
 @built_in
 class GaussianBlur(PerImage):
-    """Blur over an odd `kernel_size`, with a deviation drawn from `sigma`."""
+    """Blur by a random amount. The pixels are within 1 of torchvision's.
+
+    Args:
+        kernel_size: the width of the window in pixels, an odd number.
+        sigma: the deviation in pixels, or the (low, high) to draw it from.
+    """
 
     _draws = 1
 
@@ -84,7 +98,13 @@ class GaussianBlur(PerImage):
 
 @built_in
 class BilateralBlur(PerImage):
-    """Blur, but not across edges: differences well above `sigma`, as a share of 255, survive."""
+    """Blur, but not across edges.
+
+    Args:
+        kernel_size: the width of the window in pixels, an odd number.
+        sigma: a share of 255, or the (low, high) to draw it from. Differences in colour well above
+            it survive.
+    """
 
     _draws = 1
 

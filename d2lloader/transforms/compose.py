@@ -10,7 +10,11 @@ from d2lloader.transforms.base import Transform
 
 @built_in
 class Compose:
-    """Apply the steps in order. Any callable will do; if all are ours, whole batches go at once."""
+    """Apply several steps in order.
+
+    Args:
+        transforms: the steps. Any callable will do; if all are ours, whole batches go at once.
+    """
 
     _takes_one_image = True
 

@@ -29,7 +29,11 @@ class Geometric(PerImage):
 
 @built_in
 class Resize(Geometric):
-    """Resize to (height, width), or so that the shorter side is `size`. Bilinear, antialiased.
+    """Resize an image. Bilinear, antialiased.
+
+    Args:
+        size: (height, width), or the length of the shorter side, keeping the proportions. The
+            result may have at most 2²⁸ pixels.
 
     >>> Resize(4)(np.zeros((2, 3, 1), dtype=np.uint8)).shape
     (4, 6, 1)
@@ -58,7 +62,11 @@ class Resize(Geometric):
 
 @built_in
 class ResizeHeight(Resize):
-    """Resize to a height of `size`, keeping the proportions."""
+    """`Resize` to a given height, keeping the proportions.
+
+    Args:
+        size: the new height.
+    """
 
     def _fixed_side(self, height: int, width: int) -> int:
         return height
@@ -66,7 +74,11 @@ class ResizeHeight(Resize):
 
 @built_in
 class ResizeLongSide(Resize):
-    """Resize so that the longer side is `size`, keeping the proportions."""
+    """`Resize` by the longer side, keeping the proportions.
+
+    Args:
+        size: that side's new length.
+    """
 
     def _fixed_side(self, height: int, width: int) -> int:
         return max(height, width)
@@ -74,7 +86,11 @@ class ResizeLongSide(Resize):
 
 @built_in
 class CenterCrop(Geometric):
-    """Cut out the middle. An image that is too small is padded evenly."""
+    """Cut out the middle. An image that is too small is padded evenly.
+
+    Args:
+        size: the result's (height, width), or one number for a square.
+    """
 
     def __init__(self, size: Size) -> None:
         self.size = _both_sides(size)
@@ -88,9 +104,12 @@ class CenterCrop(Geometric):
 
 @built_in
 class RandomCrop(Geometric):
-    """Pad every side by `padding`, and cut out a random part.
+    """Cut out a random part.
 
-    An image that is still too small is an error, unless `pad_if_needed` is set.
+    Args:
+        size: the result's (height, width), or one number for a square.
+        padding: pixels to add on every side first.
+        pad_if_needed: pad an image that is still too small. Otherwise that is an error.
     """
 
     _draws = 2
@@ -133,7 +152,14 @@ class RandomCrop(Geometric):
 
 @built_in
 class RandomScaleCrop(RandomCrop):
-    """Scale by a random factor, then cut out a random part, padding where the image falls short."""
+    """Scale by a random factor, then cut out a random part, padding where the image falls short.
+
+    It is antialiased only when it shrinks by half or more.
+
+    Args:
+        size: the result's (height, width), or one number for a square.
+        scale: the least and the greatest factor.
+    """
 
     _draws = 3
 
@@ -151,7 +177,16 @@ class RandomScaleCrop(RandomCrop):
 
 @built_in
 class RandomResizedCrop(Geometric):
-    """Cut out a random share `scale` of the area, with width ÷ height in `ratio`, and resize it."""
+    """Cut out a box of random area and shape, and resize it.
+
+    It is antialiased only when it shrinks by half or more. When it enlarges, the pixels are within
+    1 of torchvision's.
+
+    Args:
+        size: the result's (height, width), or one number for a square.
+        scale: the least and the greatest share of the image's area.
+        ratio: the least and the greatest width ÷ height of the box.
+    """
 
     _draws = 22  # a corner, and ten tries at a box that fits
 
@@ -185,7 +220,11 @@ class RandomResizedCrop(Geometric):
 
 @built_in
 class RandomHorizontalFlip(Geometric):
-    """Mirror left to right, with probability `p`."""
+    """Mirror left to right, at random.
+
+    Args:
+        p: the probability, from 0 to 1.
+    """
 
     _draws, _axis = 1, 1
 
@@ -207,14 +246,22 @@ class RandomHorizontalFlip(Geometric):
 
 @built_in
 class RandomVerticalFlip(RandomHorizontalFlip):
-    """Turn upside down, with probability `p`."""
+    """Mirror top to bottom, at random.
+
+    Args:
+        p: the probability, from 0 to 1.
+    """
 
     _axis = 0
 
 
 @built_in
 class RandomRotation(Geometric):
-    """Turn anticlockwise by up to `degrees` either way, or by an angle within (low, high)."""
+    """Turn about the centre by a random angle. Bilinear, where torchvision's default is nearest.
+
+    Args:
+        degrees: the greatest angle either way, or (low, high), counted anticlockwise.
+    """
 
     _draws = 1
 

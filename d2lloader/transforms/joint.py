@@ -20,8 +20,12 @@ from d2lloader.transforms.geometry import Geometric, RandomCrop
 class Joint:
     """Apply steps to `(image, mask)`, with one draw for both. Use it with `dataset.transform`.
 
-    Steps that move pixels move the mask too, by nearest neighbour, and pad it with `ignore_index`.
-    Our other steps change the image alone. The mask comes out as int64.
+    Steps that move pixels move the mask too, by nearest neighbour. Our other steps change the image
+    alone. The mask comes out as int64.
+
+    Args:
+        transforms: the steps, which must be ours.
+        ignore_index: the label that the mask is padded with.
 
     >>> from d2lloader.transforms import CenterCrop
     >>> Joint([CenterCrop((1, 3))])(np.zeros((1, 1, 3), np.uint8), np.array([[7]]))[1].tolist()
@@ -84,9 +88,14 @@ def _checked_mask(mask: Any, size: tuple[int, ...]) -> np.ndarray:
 class RelaxBoundaries:
     """Turn `(image, mask)` into `(image, labels)`, where pixels near an edge have several.
 
-    `labels` is uint8 of shape (num_classes + 1, H, W), and its last plane means "ignore". A pixel
-    is marked with every class within `radius`; beyond the image counts as ignore. The pixels of
-    `strict_classes` keep only their own.
+    `labels` is uint8 of shape (num_classes + 1, H, W), and its last plane means "ignore".
+
+    Args:
+        num_classes: how many classes there are.
+        radius: a pixel is marked with every class within this many rows and columns. Beyond the
+            image counts as "ignore".
+        ignore_index: the mask's label for "ignore".
+        strict_classes: classes whose pixels keep only their own label.
 
     >>> RelaxBoundaries(2)(None, np.array([[0, 0, 1, 1]]))[1][:2, 0].tolist()
     [[1, 1, 1, 0], [0, 1, 1, 1]]

@@ -38,6 +38,10 @@ class ToTensor(Transform):
 class Normalize(Transform):
     """Subtract a mean from each channel and divide by a deviation. It comes after `ToTensor`.
 
+    Args:
+        mean: one number for each channel, or one for all.
+        std: as many deviations, each above 0.
+
     >>> Normalize([0.5], [0.25])(np.array([[[0.0, 1.0]]], dtype=np.float32)).tolist()
     [[[-2.0, 2.0]]]
     """

@@ -15,9 +15,14 @@ from d2lloader.transforms.geometry import Geometric, rotation
 
 @built_in
 class RandAugment(Geometric):
-    """Apply `num_ops` random changes at a `magnitude` from 0 to 30, with torchvision's ranges.
+    """Apply a few changes, picked at random from fourteen, with torchvision's ranges.
 
-    Inside `Joint`, those that shear, shift or rotate move the mask too.
+    Shears are about the centre. Inside `Joint`, the changes that shear, shift or rotate move the
+    mask too.
+
+    Args:
+        num_ops: how many changes to apply.
+        magnitude: their strength, from 0 to 30.
     """
 
     def __init__(self, num_ops: int = 2, magnitude: float = 9) -> None:

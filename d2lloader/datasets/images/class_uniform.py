@@ -17,9 +17,14 @@ from d2lloader.samplers.basic import Sampler
 class ClassUniform(Dataset):
     """A dataset of (image, mask), with a further entry for each class in each tile of each mask.
 
-    Those entries give (image, mask, focus), which `Joint` crops around. Load it with `.sampler`:
-    an epoch then has as many samples as `dataset`, and a share `fraction` of them is divided
-    equally among the classes. Every mask is read once, now.
+    Those entries give (image, mask, focus), which `Joint` crops around. Load it with `.sampler`,
+    whose epoch has as many samples as `dataset`.
+
+    Args:
+        dataset: samples of (image, mask). Every mask is read once, now.
+        num_classes: how many classes there are.
+        fraction: the share of an epoch that is divided equally among the classes.
+        tile: the side, in pixels, of the squares that each mask is cut into.
     """
 
     def __init__(

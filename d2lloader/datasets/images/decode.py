@@ -18,10 +18,14 @@ ORIENTATION = 0x0112
 
 
 def read_image(source: Source, *, grey: bool = False) -> np.ndarray:
-    """Decode a file, or its bytes, to H×W×3 uint8 RGB, or with `grey` to H×W×1.
+    """Decode an image to H×W×3 uint8 RGB.
 
-    The picture is turned as its EXIF tag says, 16 bits are scaled to 8, and anything transparent
-    is laid on white. Of an animation, this is the first frame.
+    The picture is turned as its EXIF tag says, 16 bits are scaled to 8, and anything transparent is
+    laid on white. Of an animation, this is the first frame.
+
+    Args:
+        source: a file's path, or its bytes.
+        grey: decode to H×W×1, and not H×W×3.
     """
     with _opened(source) as image:
         if not grey and (pixels := _plain_jpeg(image)) is not None:

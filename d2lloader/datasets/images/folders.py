@@ -45,10 +45,14 @@ class ImageFiles(Dataset):
 
 @built_in
 class ImageFolderDataset(ImageFiles):
-    """A folder for each class, at any depth. Samples are (H×W×3 uint8 RGB, class number).
+    """A folder for each class. Samples are (H×W×3 uint8 RGB, class number).
 
-    Classes are numbered in sorted order. Pass the training set's `.classes` as `classes` when you
-    load another split, so that a class which it lacks does not shift the others' numbers.
+    Args:
+        root: the folder that holds the classes' folders. Images may lie at any depth in those.
+        classes: the names, in the order of their numbers; by default, sorted. Pass the training
+            set's `.classes` for another split, so that a class which it lacks does not shift the
+            others' numbers.
+        grey: decode to H×W×1, and not H×W×3.
     """
 
     def __init__(
@@ -108,7 +112,16 @@ def _warn_of_odd_classes(classes: Sequence[str], used: set[str]) -> None:
 
 @built_in
 class PairedImageDataset(Dataset):
-    """Samples of (input image, target image), from two folders whose files have the same names."""
+    """Samples of (input image, target image), from two folders whose files have the same names.
+
+    Args:
+        inputs: the folder of input images.
+        targets: the folder of target images.
+        input_suffix: use only the inputs whose names end so before the extension, and pair them
+            without that ending.
+        target_suffix: the same for the targets.
+        grey: decode to H×W×1, and not H×W×3.
+    """
 
     def __init__(
         self,

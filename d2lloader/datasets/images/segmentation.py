@@ -19,9 +19,15 @@ from d2lloader.notices import warn
 class SegmentationDataset(Dataset):
     """Samples of (H×W×3 uint8 image, H×W int64 mask), from two folders of like-named files.
 
-    `label_map` turns the ids, or the (red, green, blue) colours, in the files into classes; any
-    that it lacks become `ignore_index`. The suffixes are for names such as Cityscapes', and also
-    choose among several files for one image.
+    Args:
+        images: the folder of images.
+        masks: the folder of masks, each the size of its image.
+        ignore_index: the label of pixels that have no class.
+        label_map: turns the ids, or the (red, green, blue) colours, in the files into classes. Any
+            that it lacks become `ignore_index`.
+        image_suffix: use only the images whose names end so before the extension, and pair them
+            without that ending. Cityscapes' names need this.
+        mask_suffix: the same for the masks. It also chooses among several files for one image.
     """
 
     def __init__(
@@ -68,7 +74,11 @@ class SegmentationDataset(Dataset):
         return read_image(self.samples[single_index(index)][0]), self.mask(index)
 
     def mask(self, index: int) -> np.ndarray:
-        """One sample's mask, without decoding its image."""
+        """One sample's mask, without decoding its image.
+
+        Args:
+            index: the sample's position.
+        """
         path = self.samples[index][1]
         ids, label_map = read_mask(path), self.label_map or {}
         if any(isinstance(key, tuple) for key in label_map):

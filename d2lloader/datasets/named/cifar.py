@@ -56,7 +56,12 @@ COARSE = FINE._replace(which_byte=0, names_file="coarse_label_names.txt", prefix
 
 @built_in
 class CIFAR10(LabelledImages):
-    """Samples of (32×32×3 uint8 image, label), with `.images`, `.labels` and `.classes`."""
+    """Samples of (32×32×3 uint8 image, label), with `.images`, `.labels` and `.classes`.
+
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        train: True for the training images, or False for the test images.
+    """
 
     def __init__(self, root: Root = None, train: bool = True) -> None:
         members = [f"data_batch_{k}" for k in range(1, 6)] if train else ["test_batch"]
@@ -65,7 +70,13 @@ class CIFAR10(LabelledImages):
 
 @built_in
 class CIFAR100(LabelledImages):
-    """Like CIFAR10, with 100 fine classes, or with `coarse=True` their 20 groups."""
+    """Like CIFAR10, with 100 classes.
+
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        train: True for the training images, or False for the test images.
+        coarse: label the images with the 20 groups of classes instead.
+    """
 
     def __init__(self, root: Root = None, train: bool = True, *, coarse: bool = False) -> None:
         super().__init__(*_load(COARSE if coarse else FINE, ["train" if train else "test"], root))

@@ -44,7 +44,12 @@ SVHN_FILES = {
 
 @built_in
 class MNIST(LabelledImages):
-    """Samples of (28×28×1 uint8 image, digit), with `.images`, `.labels` and `.classes`."""
+    """Samples of (28×28×1 uint8 image, digit), with `.images`, `.labels` and `.classes`.
+
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        train: True for the training images, or False for the test images.
+    """
 
     def __init__(self, root: Root = None, train: bool = True) -> None:
         files = [file for file in MNIST_FILES if file.name.startswith("train") == bool(train)]
@@ -57,7 +62,12 @@ class MNIST(LabelledImages):
 
 @built_in
 class SVHN(LabelledImages):
-    """Samples of (32×32×3 uint8 image, digit) from the "train", "test" or "extra" split."""
+    """Samples of (32×32×3 uint8 image, digit), with `.images`, `.labels` and `.classes`.
+
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        split: "train", "test" or "extra".
+    """
 
     def __init__(self, root: Root = None, split: str = "train") -> None:
         if split not in SVHN_FILES:

@@ -47,7 +47,10 @@ SAMPLE_FOLDER = Path(__file__).with_name("sample")
 class FashionMNIST(LabelledImages):
     """Samples of (28×28×1 uint8 image, label), with `.images`, `.labels`, `.classes` and `.files`.
 
-    `sample=True` gives the 6,000 training or 1,000 test images that come with the package.
+    Args:
+        root: a folder to look in first, and to download to. By default, downloads go to the cache.
+        train: True for the training images, or False for the test images.
+        sample: use the 6,000 training or 1,000 test images that come with the package.
 
     >>> test = FashionMNIST(train=False, sample=True)
     >>> test.images.shape, test.classes[test.labels[0]]
@@ -89,6 +92,9 @@ def read_splits(
 
 def get_fashion_mnist_labels(labels: Iterable[Any]) -> list[str]:
     """The names of numbered classes.
+
+    Args:
+        labels: whole numbers from 0 to 9, in a list or any framework's array.
 
     >>> get_fashion_mnist_labels([9, 0])
     ['ankle boot', 't-shirt']
