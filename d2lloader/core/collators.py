@@ -13,9 +13,10 @@ from d2lloader.core.backend import Backend
 from d2lloader.core.collate import collate
 from d2lloader.core.errors import name_error, name_samples
 from d2lloader.core.pipeline import built_in, is_foreign
+from d2lloader.reprs import Readable
 
 
-class Collator:
+class Collator(Readable):
     def __call__(self, samples: Sequence[Any]) -> Any:
         return self._collate(samples, range(len(samples)), Backend())
 
@@ -151,6 +152,9 @@ class Tuple(Collator):
 
     def _parts(self) -> list[Any]:
         return self.fns
+
+    def _repr_fields(self) -> dict[str, Any]:
+        return {"fn": self.fns}
 
 
 def is_collator(function: Any) -> bool:

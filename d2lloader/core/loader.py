@@ -21,13 +21,14 @@ from d2lloader.core.state import check_same_plan, load_state, save_state
 from d2lloader.core.streams import StreamFetcher, StreamPlanner
 from d2lloader.global_generators import warn_unless_on_main_thread
 from d2lloader.notices import warn
+from d2lloader.reprs import Readable
 from d2lloader.samplers.ranks import choose_shard, warn_if_seeds_differ, warn_if_there_are_ranks
 from d2lloader.workers.pool import Pool
 
 Loader = TypeVar("Loader", bound="DataLoader[Any]")
 
 
-class DataLoader(Generic[T_co]):
+class DataLoader(Readable, Generic[T_co]):
     """Yield a dataset's samples in batches. Each `iter()`, or `for` loop, is a new epoch.
 
     Args:
@@ -113,6 +114,17 @@ class DataLoader(Generic[T_co]):
     def batch_size(self) -> int | None:
         options = self._planner.options
         return options.batch_size if options.batch_sampler is None else None
+
+    def _repr_fields(self) -> dict[str, Any]:
+        options = self._planner.options
+        return {
+            "dataset": self.dataset,
+            "batch_size": self.batch_size,
+            "shuffle": options.shuffle,
+            "sampler": options.sampler,
+            "batch_sampler": options.batch_sampler,
+            "num_workers": self.num_workers,
+        }
 
     def _hire_workers(
         self, count: int, kind: str, prefetch: int | None, timeout: float | None

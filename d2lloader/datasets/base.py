@@ -9,15 +9,18 @@ from d2lloader.arguments import Indices, as_indices, checked_length, single_inde
 from d2lloader.core.pipeline import Pipeline, Step, built_in, pipeline_of
 from d2lloader.datasets.cache import read_columns
 from d2lloader.datasets.columns import Columns
+from d2lloader.reprs import Readable
 
 T_co = TypeVar("T_co", covariant=True)
+New = TypeVar("New")
 
 
-class Dataset(Generic[T_co]):
+class Dataset(Readable, Generic[T_co]):
     """Subclass this, and write `__len__` and `__getitem__`, to get the methods below.
 
     A loader needs only those two, so subclassing is optional. Add `get_batch(indices)`, returning
-    the samples already stacked, and our loaders read each batch in that one call.
+    the samples already stacked, and our loaders read each batch in that one call, unless a further
+    subclass overrides `__getitem__` alone.
     """
 
     def __len__(self) -> int:
@@ -29,7 +32,7 @@ class Dataset(Generic[T_co]):
     def __iter__(self) -> Iterator[T_co]:
         return (self[index] for index in range(len(self)))
 
-    def transform(self, fn: Callable[..., Any], lazy: bool = True) -> "Dataset":
+    def transform(self, fn: Callable[..., New], lazy: bool = True) -> "Dataset[New]":
         """A dataset whose samples are passed through `fn` as they are read.
 
         Args:
@@ -39,7 +42,7 @@ class Dataset(Generic[T_co]):
         view = Transformed(self, fn, first_only=False)
         return view if lazy else view.cache()
 
-    def transform_first(self, fn: Callable[[Any], Any], lazy: bool = True) -> "Dataset":
+    def transform_first(self, fn: Callable[[Any], Any], lazy: bool = True) -> "Dataset[Any]":
         """Like `transform`, for the first field alone: the image, and not its label.
 
         Args:
@@ -49,7 +52,7 @@ class Dataset(Generic[T_co]):
         view = Transformed(self, fn, first_only=True)
         return view if lazy else view.cache()
 
-    def subset(self, indices: Iterable[int]) -> "Dataset":
+    def subset(self, indices: Iterable[int]) -> "Dataset[T_co]":
         """The samples at `indices`, in that order.
 
         Args:
@@ -58,7 +61,7 @@ class Dataset(Generic[T_co]):
         """
         return Subset(self, indices)
 
-    def take(self, count: int | None) -> "Dataset":
+    def take(self, count: int | None) -> "Dataset[T_co]":
         """The first `count` samples, or all of them if there are fewer.
 
         Args:
@@ -67,7 +70,7 @@ class Dataset(Generic[T_co]):
         count = len(self) if count is None else whole_number("count", count, minimum=0)
         return Subset(self, np.arange(checked_length(min(count, len(self)))))
 
-    def filter(self, fn: Callable[[Any], Any]) -> "Dataset":
+    def filter(self, fn: Callable[[T_co], Any]) -> "Dataset[T_co]":
         """The samples for which `fn(sample)` is true. Every sample is read now.
 
         Args:
@@ -75,7 +78,7 @@ class Dataset(Generic[T_co]):
         """
         return Subset(self, [index for index, sample in enumerate(self) if fn(sample)])
 
-    def shard(self, num_shards: int, index: int) -> "Dataset":
+    def shard(self, num_shards: int, index: int) -> "Dataset[T_co]":
         """One of several consecutive parts, whose sizes differ by at most 1.
 
         Args:
@@ -87,7 +90,7 @@ class Dataset(Generic[T_co]):
             raise ValueError(f"there is no shard {index}. Pass an index below {num_shards}.")
         return Subset(self, np.array_split(np.arange(checked_length(len(self))), num_shards)[index])
 
-    def cache(self, max_bytes: int = 4 * 2**30) -> "Dataset":
+    def cache(self, max_bytes: int = 4 * 2**30) -> "Dataset[T_co]":
         """Read every sample now and keep it in memory. Put random transforms after this step.
 
         Args:

@@ -7,9 +7,10 @@ import numpy as np
 
 from d2lloader.arguments import Indices, as_indices, checked_length, checked_seed, whole_number
 from d2lloader.randomness import ORDER, draw_seed, rng_for
+from d2lloader.reprs import Readable
 
 
-class EpochCounter:
+class EpochCounter(Readable):
     """Counts epochs for a sampler that is iterated by itself, or inside a framework's loader.
 
     Our own loader does not use this count. It passes its own seed and epoch to the sampler.

@@ -9,11 +9,12 @@ from d2lloader.arguments import whole_number
 from d2lloader.arrays import to_numpy
 from d2lloader.datasets.images.decode import as_image
 from d2lloader.randomness import uniforms
+from d2lloader.reprs import Readable
 
 MAX_PIXELS = 2**28
 
 
-class Transform:
+class Transform(Readable):
     """Written once, for a batch. One image is a batch of one."""
 
     _takes_one_image = True

@@ -5,11 +5,12 @@ from typing import Any
 
 from d2lloader.core.pipeline import Pipeline, Step, built_in, is_foreign
 from d2lloader.datasets.images.decode import as_image
+from d2lloader.reprs import Readable
 from d2lloader.transforms.base import Transform
 
 
 @built_in
-class Compose:
+class Compose(Readable):
     """Apply several steps in order.
 
     Args:

@@ -10,6 +10,7 @@ from d2lloader.arrays import to_numpy
 from d2lloader.core.pipeline import Pipeline, Step, built_in
 from d2lloader.datasets.images.decode import as_image
 from d2lloader.randomness import uniforms
+from d2lloader.reprs import Readable
 from d2lloader.transforms.base import Transform
 from d2lloader.transforms.canvas import Canvas
 from d2lloader.transforms.compose import flatten
@@ -17,7 +18,7 @@ from d2lloader.transforms.geometry import Geometric, RandomCrop
 
 
 @built_in
-class Joint:
+class Joint(Readable):
     """Apply steps to `(image, mask)`, with one draw for both. Use it with `dataset.transform`.
 
     Steps that move pixels move the mask too, by nearest neighbour. Our other steps change the image
@@ -85,7 +86,7 @@ def _checked_mask(mask: Any, size: tuple[int, ...]) -> np.ndarray:
 
 
 @built_in
-class RelaxBoundaries:
+class RelaxBoundaries(Readable):
     """Turn `(image, mask)` into `(image, labels)`, where pixels near an edge have several.
 
     `labels` is uint8 of shape (num_classes + 1, H, W), and its last plane means "ignore".

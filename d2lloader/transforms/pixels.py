@@ -63,6 +63,9 @@ class Normalize(Transform):
         self._check_channels(images.shape[1])
         return (images - self.mean) / self.std
 
+    def _repr_fields(self) -> dict[str, Any]:
+        return {"mean": list(self.mean.flat), "std": list(self.std.flat)}
+
     def _check_channels(self, channels: int) -> None:
         if len(self.mean) not in (1, channels):
             raise ValueError(

@@ -14,7 +14,7 @@ from d2lloader.samplers.basic import Sampler
 
 
 @built_in
-class ClassUniform(Dataset):
+class ClassUniform(Dataset[tuple[Any, ...]]):
     """A dataset of (image, mask), with a further entry for each class in each tile of each mask.
 
     Those entries give (image, mask, focus), which `Joint` crops around. Load it with `.sampler`,

@@ -27,7 +27,7 @@ LAYOUT = """Put each class in a folder of its own:
   {root}/dog/002.jpg"""
 
 
-class ImageFiles(Dataset):
+class ImageFiles(Dataset[tuple[np.ndarray, Any]]):
     """Samples of (decoded image, label), from `.samples`, a list of (path, label)."""
 
     def __init__(self, paths: Sequence[str], labels: np.ndarray, grey: bool) -> None:
@@ -111,7 +111,7 @@ def _warn_of_odd_classes(classes: Sequence[str], used: set[str]) -> None:
 
 
 @built_in
-class PairedImageDataset(Dataset):
+class PairedImageDataset(Dataset[tuple[np.ndarray, ...]]):
     """Samples of (input image, target image), from two folders whose files have the same names.
 
     Args:

@@ -16,7 +16,7 @@ from d2lloader.notices import warn
 
 
 @built_in
-class SegmentationDataset(Dataset):
+class SegmentationDataset(Dataset[tuple[np.ndarray, np.ndarray]]):
     """Samples of (H×W×3 uint8 image, H×W int64 mask), from two folders of like-named files.
 
     Args:
