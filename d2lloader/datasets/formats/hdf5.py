@@ -12,6 +12,7 @@ import numpy as np
 from d2lloader.arguments import as_indices, single_index
 from d2lloader.core.pipeline import built_in
 from d2lloader.datasets.base import Dataset
+from d2lloader.datasets.formats.versions import FileVersion
 from d2lloader.datasets.images.listing import is_hidden
 from d2lloader.extras import extra
 
@@ -19,15 +20,20 @@ MAX_SAMPLE_BYTES = 2**32
 
 
 @built_in
-class HDF5Dataset(Dataset):
+class HDF5Dataset(Dataset[Any]):
     """Row `i` of the arrays named in `keys`, through one file, a list of files or a pattern.
 
-    By default the keys are all the top-level arrays, sorted. A file is open only during a read, so
-    the dataset can go to any worker, and nothing is held in memory.
+    A file is open only during a read, so the dataset can go to any worker, and nothing is held in
+    memory. Reading a file is an error once it has changed.
+
+    Args:
+        paths: a file, a list of files, or a pattern such as "parts/*.h5".
+        keys: the name of an array, or a list of them. By default all at the top level, sorted.
     """
 
     def __init__(self, paths: Any, keys: str | Sequence[str] | None = None) -> None:
         self.paths = _expand(paths)
+        self._versions = [FileVersion(path) for path in self.paths]
         if keys is None:
             with _opened(self.paths[0]) as file:
                 keys = sorted(name for name in file if hasattr(file[name], "shape"))
@@ -67,6 +73,7 @@ class HDF5Dataset(Dataset):
         return tuple(field[0] for field in batch) if len(self.keys) > 1 else batch[0]
 
     def get_batch(self, indices: Any) -> Any:
+        """The samples at `indices`, stacked. Each file is opened once."""
         rows = as_indices(indices)
         if ((rows >= len(self)) | (rows < -len(self))).any():
             raise IndexError(f"an index is out of bounds: the dataset has {len(self)} samples.")
@@ -74,7 +81,7 @@ class HDF5Dataset(Dataset):
         owners = np.searchsorted(self._starts, rows, side="right") - 1
         fields = [np.empty((len(rows), *shape), t.newbyteorder("=")) for shape, t in self._layout]
         for owner in np.unique(owners).tolist():
-            with _opened(self.paths[owner]) as file:
+            with self._versions[owner], _opened(self.paths[owner]) as file:
                 slots = np.flatnonzero(owners == owner)
                 for key, field in zip(self.keys, fields):
                     array = file[key]

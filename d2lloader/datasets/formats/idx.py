@@ -11,7 +11,12 @@ MAX_BYTES = 2**31
 
 
 def parse_idx(contents: bytes | bytearray, name: object) -> np.ndarray:
-    """The array in an IDX file's contents, which may be gzipped."""
+    """The array in an IDX file's contents, which may be gzipped.
+
+    Args:
+        contents: the whole file.
+        name: what to call it in an error.
+    """
     problem = "it is not an IDX file of bytes"
     try:
         if contents[:2] == b"\x1f\x8b":

@@ -14,6 +14,7 @@ from d2lloader.arguments import as_indices, single_index
 from d2lloader.arrays import take_rows
 from d2lloader.core.pipeline import Pipeline, built_in
 from d2lloader.datasets.base import Dataset
+from d2lloader.datasets.formats.versions import changed
 from d2lloader.datasets.images.decode import read_image
 
 FORMAT, MANIFEST = 1, "manifest.json"
@@ -22,22 +23,30 @@ MAX_MANIFEST_BYTES = 2**20
 
 
 def checksum(manifest: Mapping[str, Any]) -> int:
+    """A CRC-32 of a manifest, whatever the order of its keys.
+
+    Args:
+        manifest: the manifest, without its own checksum.
+    """
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
 @built_in
-class PackedDataset(Dataset):
+class PackedDataset(Dataset[Any]):
     """What `write_packed` stored. A sample is a tuple of the fields in order, or the only one.
 
-    `pipelines` maps a field's name to a transform for it, or to None to leave the field out.
     Fields of one size are read with one gather for each batch.
+
+    Args:
+        folder: where `write_packed` wrote.
+        pipelines: maps a field's name to a transform for it, or to None to leave the field out.
     """
 
     def __init__(
         self, folder: str | os.PathLike[str], pipelines: Mapping[str, Any] | None = None
     ) -> None:
         self.folder, self.pipelines = Path(folder).expanduser().absolute(), dict(pipelines or {})
-        self._manifest = _read_manifest(self.folder)
+        self._manifest = read_manifest(self.folder)
         names = [field["name"] for field in self._manifest["fields"]]
         self.fields = [name for name in names if self.pipelines.get(name, True) is not None]
         if set(self.pipelines) - set(names) or not self.fields:
@@ -87,11 +96,18 @@ class _Stored:
 
     def __init__(self, folder: Path, manifest: dict[str, Any], names: list[str]) -> None:
         self._arguments, self._length = (folder, manifest, names), manifest["length"]
-        self.columns = [
-            _Column(folder / manifest["folder"], number, field, self._length)
-            for number, field in enumerate(manifest["fields"])
-            if field["name"] in names
-        ]
+        try:
+            self.columns = [
+                _Column(folder / manifest["folder"], number, field, self._length)
+                for number, field in enumerate(manifest["fields"])
+                if field["name"] in names
+            ]
+        except (ValueError, FileNotFoundError):
+            if not (folder / MANIFEST).exists():
+                raise changed(folder / MANIFEST) from None
+            if read_manifest(folder) != manifest:
+                raise changed(folder) from None
+            raise
 
     def __reduce__(self) -> Any:
         return _Stored, self._arguments  # a worker maps the files for itself
@@ -152,7 +168,12 @@ def _mapped(path: Path) -> np.ndarray:
     return np.asarray(array)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The description of a packed dataset, checked against its checksum.
+
+    Args:
+        folder: where `write_packed` wrote.
+    """
     if not (path := folder / MANIFEST).is_file():
         raise FileNotFoundError(f"{folder} holds no packed dataset. Make one with write_packed.")
     try:

@@ -8,13 +8,14 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from d2lloader.datasets.formats.packed import FORMAT, KINDS, MANIFEST, checksum
+from d2lloader.core.plan import is_stream
+from d2lloader.datasets.formats.packed import FORMAT, KINDS, MANIFEST, checksum, read_manifest
 from d2lloader.datasets.images.decode import as_image
 
 HEADER_BYTES = 256  # room for any shape, since it is known only at the end
@@ -30,10 +31,16 @@ def write_packed(
     overwrite: bool = False,
     progress: bool = True,
 ) -> None:
-    """Store every sample. `fields` gives a name and a kind to each field of a tuple, or dict.
+    """Store every sample. A write that fails or is killed leaves the old dataset, or none.
 
-    The kinds are "number", "array", "bytes", "image" (raw pixels), "jpeg" and "png". Arrays and
-    images may differ in size. A write that fails or is killed leaves the old dataset, or none.
+    Args:
+        dataset: any dataset or stream.
+        folder: a new or empty folder, or one that holds a packed dataset.
+        fields: a name and a kind for each field of a tuple or dict. The kinds are "number",
+            "array", "bytes", "image" (raw pixels), "jpeg" and "png". Sizes may differ.
+        quality: JPEG's, from 1 to 100.
+        overwrite: replace the dataset that the folder holds.
+        progress: show a progress bar.
     """
     from filelock import FileLock
 
@@ -49,6 +56,7 @@ def write_packed(
     ]:
         raise FileExistsError(f"{folder} holds {others[0].name}. Choose a new or empty folder.")
     with FileLock(folder / ".lock"):
+        _delete_unused_versions(folder)  # first, in case this write is killed too
         if (folder / MANIFEST).exists() and not overwrite:
             raise FileExistsError(
                 f"{folder} holds a dataset. Choose another, or pass overwrite=True."
@@ -64,9 +72,16 @@ def write_packed(
             shutil.rmtree(version)
             raise
         os.replace(version / MANIFEST, folder / MANIFEST)  # the one step that switches over
-        for old in folder.iterdir():
-            if old != version and VERSIONS.fullmatch(old.name):
-                shutil.rmtree(old, ignore_errors=True)  # Windows refuses while it is being read
+        _delete_unused_versions(folder)
+
+
+def _delete_unused_versions(folder: Path) -> None:
+    """Call this under the folder's lock, so that no version is still being written."""
+    with suppress(ValueError):  # with a manifest that we cannot read, any of them may be in use
+        in_use = read_manifest(folder)["folder"] if (folder / MANIFEST).exists() else None
+        for version in folder.iterdir():
+            if version.name != in_use and VERSIONS.fullmatch(version.name):
+                shutil.rmtree(version, ignore_errors=True)  # Windows refuses while it is being read
 
 
 def _write(
@@ -74,7 +89,7 @@ def _write(
 ) -> dict[str, Any]:
     from tqdm import tqdm
 
-    indexed = hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")
+    indexed = hasattr(dataset, "__len__") and not is_stream(dataset)
     samples = map(dataset.__getitem__, range(len(dataset))) if indexed else dataset
     with ExitStack() as stack:
         columns = [

@@ -38,7 +38,11 @@ class _Unpickler(pickle._Unpickler):
 
 
 def load_plain(contents: bytes | bytearray) -> dict[str, Any]:
-    """The dict in a pickle, with text for its keys."""
+    """The dict in a pickle, with text for its keys.
+
+    Args:
+        contents: the whole file.
+    """
     try:
         loaded = _Unpickler(io.BytesIO(contents), encoding="bytes").load()
         return {_text(key): _array(v) if isinstance(v, _Parts) else v for key, v in loaded.items()}

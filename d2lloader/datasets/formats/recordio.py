@@ -12,6 +12,8 @@ from d2lloader.arguments import single_index
 from d2lloader.arrays import to_numpy
 from d2lloader.core.pipeline import built_in
 from d2lloader.datasets.base import Dataset
+from d2lloader.datasets.formats.drafts import draft_folder
+from d2lloader.datasets.formats.versions import FileVersion
 from d2lloader.datasets.images.decode import read_image
 from d2lloader.notices import warn
 
@@ -22,18 +24,23 @@ HEADER = struct.Struct("<IfQQ")  # how many labels follow, the label if none do,
 
 
 @built_in
-class RecordDataset(Dataset):
+class RecordDataset(Dataset[bytes]):
     """The records of a `.rec` file, as bytes, in the order of the `.idx` file beside it.
 
     Without that file, the records are found by walking through them once. Each read opens the file
-    for itself, so any number of threads and processes can read at once.
+    for itself, so any number of threads and processes can read at once. Reading is an error
+    once the file has been replaced.
+
+    Args:
+        path: the `.rec` file.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().absolute()
         index = self.path.with_suffix(".idx")
-        with open(self.path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
+        self._version = FileVersion(self.path)
+        with self._version, open(self.path, "rb") as file:
+            size = self._size = os.fstat(file.fileno()).st_size
             offsets = _read_index(index, size) if index.exists() else list(self._walk(file, size))
             if not offsets:
                 raise ValueError(f"{self.path} or its index is empty. Write it again.")
@@ -45,10 +52,10 @@ class RecordDataset(Dataset):
     def __len__(self) -> int:
         return len(self.offsets)
 
-    def __getitem__(self, index: int) -> Any:
-        with open(self.path, "rb") as file:
-            offset = int(self.offsets[single_index(index)])
-            return self._read(file, offset, os.fstat(file.fileno()).st_size)
+    def __getitem__(self, index: int) -> bytes:
+        offset = int(self.offsets[single_index(index)])
+        with self._version, open(self._version.path, "rb") as file:
+            return self._read(file, offset, self._size)
 
     def _walk(self, file: BinaryIO, size: int) -> Iterator[int]:
         while (offset := file.tell()) < size:
@@ -85,7 +92,12 @@ class RecordDataset(Dataset):
 
 @built_in
 class ImageRecordDataset(RecordDataset):
-    """Samples of (H×W×3 uint8 RGB, float32 label or vector). With `flag=0`, images are grey."""
+    """Samples of (H×W×3 uint8 RGB, float32 label or vector).
+
+    Args:
+        path: a `.rec` file of records that `pack_record`, or MXNet, made.
+        flag: 1 for colour, or 0 for grey.
+    """
 
     def __init__(self, path: str | os.PathLike[str], flag: int = 1) -> None:
         super().__init__(path)
@@ -105,6 +117,11 @@ class ImageRecordDataset(RecordDataset):
 def pack_record(label: Any, payload: bytes, id: int = 0) -> bytes:
     """Put MXNet's header, with a number or a vector as the label, before an encoded image.
 
+    Args:
+        label: a number or a vector, which is stored as float32.
+        payload: the bytes of the image's file.
+        id: a number for the header, which our readers ignore.
+
     >>> label, payload = unpack_record(pack_record([1, 2], b"abc"))
     >>> label.tolist(), payload
     ([1.0, 2.0], b'abc')
@@ -118,7 +135,11 @@ def pack_record(label: Any, payload: bytes, id: int = 0) -> bytes:
 
 
 def unpack_record(record: bytes) -> tuple[Any, bytes]:
-    """The label and the payload of a record that `pack_record`, or MXNet, made."""
+    """The label and the payload of a record that `pack_record`, or MXNet, made.
+
+    Args:
+        record: one sample of a `RecordDataset`.
+    """
     count = int.from_bytes(record[:4], "little")
     if len(record) < (start := HEADER.size + 4 * count):
         raise ValueError("the record is too short for its header. Read it with RecordDataset.")
@@ -131,14 +152,20 @@ def unpack_record(record: bytes) -> tuple[Any, bytes]:
 def write_records(
     path: str | os.PathLike[str], records: Iterable[bytes], *, overwrite: bool = False
 ) -> None:
-    """Write a `.rec` file and its `.idx`. They get their names only once they are complete."""
+    """Write a `.rec` file and its `.idx`. They get their names only once they are complete.
+
+    Args:
+        path: the `.rec` file.
+        records: the bytes of each record, under 2**29 of them.
+        overwrite: replace files that have these names.
+    """
     targets = [Path(path).expanduser(), Path(path).expanduser().with_suffix(".idx")]
     if targets[0] == targets[1]:
         raise ValueError(f"{path} is the index's name. Pass one that ends in .rec.")
     if not overwrite and (taken := [target for target in targets if target.exists()]):
         raise FileExistsError(f"{taken[0]} exists. Choose another name, or pass overwrite=True.")
-    partials = [target.with_name(f".{target.name}.{os.getpid()}.part") for target in targets]
-    try:
+    with draft_folder(targets[0]) as folder:
+        partials = [folder / "rec", folder / "idx"]
         with open(partials[0], "wb") as file, open(partials[1], "wb") as index:
             for key, record in enumerate(records):
                 index.write(b"%d\t%d\n" % (key, file.tell()))
@@ -146,9 +173,6 @@ def write_records(
         targets[1].unlink(missing_ok=True)  # first, so that it never describes the wrong records
         for partial, target in zip(partials, targets):
             os.replace(partial, target)
-    finally:
-        for partial in partials:
-            partial.unlink(missing_ok=True)
 
 
 def _framed(record: bytes, key: int) -> Iterator[bytes]:
