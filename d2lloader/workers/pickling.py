@@ -6,20 +6,21 @@ blocks of their own, so that `buffers` can share them.
 
 import io
 import marshal
-import mmap
-import os
 import pickle
 import sys
 import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from importlib import import_module
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from d2lloader.arrays import is_mxnet, is_torch
+from d2lloader.workers import views
 
 SMALL_ARRAY = 2**12
 GLOBAL_GENERATORS = [
@@ -35,15 +36,31 @@ _classes_received: dict[type, int] = {}
 
 
 def pack_dataset(value: Any) -> list[memoryview]:
+    """Pack what a worker needs. Arrays that share memory here will share it there.
+
+    Args:
+        value: the dataset, or anything that holds it.
+    """
     pickler = _Pickler(outward=True)
     pickler.dump(value)
     _classes_sent.update(pickler.classes)
     pickler.dump(dict(pickler.classes))
-    return pickler.blocks()
+    # Only now that all the arrays are known can we tell which of them overlap.
+    described, memory = views.describe(pickler.arrays)
+    contents = pickle.dumps((described, len(memory)))
+    return [memoryview(contents), *memory, *pickler.blocks()]
 
 
 def unpack_dataset(blocks: Sequence[Any]) -> Any:
-    unpickler = pickle.Unpickler(io.BytesIO(blocks[0]), buffers=blocks[1:])
+    """Rebuild a dataset, whose arrays are views of the blocks.
+
+    Args:
+        blocks: writable copies of what `pack_dataset` returned.
+    """
+    described, count = pickle.loads(blocks[0])
+    memory, (pickled, *buffers) = blocks[1 : 1 + count], blocks[1 + count :]
+    unpickler = _Unpickler(io.BytesIO(pickled), buffers=buffers)
+    unpickler.arrays = views.rebuild(described, memory)
     value = unpickler.load()
     for number, cls in unpickler.load().items():
         _classes_received[cls], _classes_sent[number] = number, cls
@@ -51,12 +68,22 @@ def unpack_dataset(blocks: Sequence[Any]) -> Any:
 
 
 def pack_result(value: Any) -> list[memoryview]:
+    """Pack what a worker sends back. Each array goes whole, and will be memory of its own.
+
+    Args:
+        value: a batch or an error, with whatever holds it.
+    """
     pickler = _Pickler(outward=False)
     pickler.dump(value)
     return pickler.blocks()
 
 
 def unpack_result(blocks: Sequence[Any]) -> Any:
+    """Rebuild what a worker sent back.
+
+    Args:
+        blocks: writable copies of what `pack_result` returned.
+    """
     return pickle.loads(blocks[0], buffers=blocks[1:])
 
 
@@ -64,21 +91,24 @@ class _Pickler(cloudpickle.Pickler):
     def __init__(self, *, outward: bool) -> None:
         self.outward, self.file = outward, io.BytesIO()
         self.classes: dict[int, type] = {}
-        arrays: list[memoryview] = []
+        self.arrays: list[np.ndarray] = []  # a dataset's, for which the pickle holds only numbers
+        self.latest: Any = None  # after an error, the object that caused it
+        buffers: list[memoryview] = []
 
         def inside_pickle(buffer: pickle.PickleBuffer) -> bool:
             if not outward and buffer.raw().nbytes < SMALL_ARRAY:
                 return True
-            arrays.append(buffer.raw())
+            buffers.append(buffer.raw())
             return False
 
-        self.arrays = arrays
+        self.buffers = buffers
         super().__init__(self.file, protocol=5, buffer_callback=inside_pickle)
 
     def blocks(self) -> list[memoryview]:
-        return [memoryview(self.file.getvalue()), *self.arrays]
+        return [memoryview(self.file.getvalue()), *self.buffers]
 
     def reducer_override(self, value: Any) -> Any:
+        self.latest = value
         if isinstance(value, type):
             if not self.outward and value in _classes_received:
                 return _class_sent, (_classes_received[value],)
@@ -92,13 +122,34 @@ class _Pickler(cloudpickle.Pickler):
                 return _global, (module, name)
         if isinstance(value, CodeType):  # cloudpickle would drop the file name from tracebacks
             return marshal.loads, (marshal.dumps(value, 2),)  # version 2 is the same every time
+        if isinstance(value, io.TextIOWrapper) and value not in (sys.stdout, sys.stderr):
+            # cloudpickle would send the text, in which the file's offsets mean other places.
+            raise TypeError("a file handle belongs to the process that opened it")
         if type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
-            return (self.outward and _reduce_mapped(value)) or _reduce_array(value)
+            # Looking for overlaps would triple the time that a long list of small arrays takes.
+            is_small = not value.nbytes or (value.base is None and value.nbytes < SMALL_ARRAY)
+            if is_small or not self.outward:
+                return _reduce_array(value)
+            self.arrays.append(value)
+            return _array_sent, (len(self.arrays) - 1,)
         if is_torch(value):
-            return _reduce_tensor(value)
+            return _reduce_tensor(value, keep_strides=self.outward)
         if is_mxnet(value):
             return _reduce_mxnet(value, share=self.outward)
         return super().reducer_override(value)
+
+
+class _Unpickler(pickle.Unpickler):
+    arrays: list[np.ndarray]
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == (__name__, _array_sent.__name__):
+            return self.arrays.__getitem__
+        return super().find_class(module, name)
+
+
+def _array_sent(number: int) -> np.ndarray:
+    raise NotImplementedError("only a name in the pickle, which _Unpickler fills in")
 
 
 def _global(module: str, name: str) -> Any:
@@ -115,41 +166,21 @@ def _reduce_array(array: np.ndarray) -> Any:
     return (plain if plain.flags.forc else plain.copy()).__reduce_ex__(5)
 
 
-def _reduce_mapped(array: np.ndarray) -> Any:
-    """Send a view of a mapped file as its place in the file, which may be larger than memory."""
-    root: Any = array
-    while isinstance(root.base, np.ndarray):
-        root = root.base
-    if not (isinstance(root, np.memmap) and isinstance(root.base, mmap.mmap)):
-        return None
-    if root.mode == "c" or not root.filename or not os.path.exists(root.filename) or not array.size:
-        return None
-    offset = root.offset + array.ctypes.data - root.ctypes.data
-    mode = "c" if array.flags.writeable else "r"
-    # The file's number is here so that a file replaced under the same name counts as a change.
-    identity = os.stat(root.filename).st_ino
-    return _mapped, (root.filename, identity, mode, array.shape, array.dtype, offset, array.strides)
-
-
-def _mapped(path: str, _: int, mode: Any, shape: Any, dtype: Any, offset: int, strides: Any) -> Any:
-    return np.ndarray(shape, dtype, np.memmap(path, mode=mode), offset, strides)
-
-
-def _reduce_tensor(tensor: Any) -> Any:
+def _reduce_tensor(tensor: Any, *, keep_strides: bool) -> Any:
     torch = import_module("torch")  # already imported, since here is one of its tensors
     plain = type(tensor) is torch.Tensor and tensor.layout is torch.strided and not vars(tensor)
     if not plain or tensor.is_nested or tensor.is_quantized or tensor.requires_grad:
         return NotImplemented
     if tensor.device.type != "cpu" or not tensor.numel():
         return NotImplemented
-    flat = tensor.resolve_conj().resolve_neg().reshape(-1)
-    flat = flat if flat.stride(0) == 1 else flat.clone(memory_format=torch.contiguous_format)
-    # As bytes, because NumPy lacks some of torch's types, such as bfloat16.
-    return _tensor, (flat.view(torch.uint8).numpy(), tensor.dtype, tuple(tensor.shape))
+    tensor = (tensor if keep_strides else tensor.contiguous()).resolve_conj().resolve_neg()
+    # As another type of the same size, because NumPy lacks some of torch's, such as bfloat16.
+    by_size = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.complex128}
+    return _tensor, (tensor.view(by_size[tensor.element_size()]).numpy(), tensor.dtype)
 
 
-def _tensor(data: np.ndarray, dtype: Any, shape: tuple[int, ...]) -> Any:
-    return import_module("torch").from_numpy(data).view(dtype).reshape(shape)
+def _tensor(data: np.ndarray, dtype: Any) -> Any:
+    return import_module("torch").from_numpy(data).view(dtype)
 
 
 def _reduce_mxnet(array: Any, *, share: bool) -> Any:
@@ -167,25 +198,50 @@ def _mxnet_array(data: np.ndarray, np_kind: bool, share: bool) -> Any:
     return array.as_np_ndarray() if np_kind else array.as_nd_ndarray()
 
 
-def find_unpicklable(value: Any, path: str, seen: set[int] | None = None) -> str | None:
-    """The path to the innermost part of `value` that cannot be pickled, or None if all can."""
-    seen = set() if seen is None else seen
-    if id(value) in seen:
+def find_unpicklable(value: Any, path: str) -> str | None:
+    """The path to the innermost part of `value` that cannot be pickled, or None if all can.
+
+    Args:
+        value: what to search.
+        path: what to call it, such as "dataset".
+    """
+    if (culprit := _fails_at(value)) is None:
         return None
-    seen.add(id(value))
+    # A part may fail and yet be innocent: `__getstate__` leaves it out, or it points to its owner.
+    suspects = []
+    for name, part in _failing_parts(value, path, set()):
+        suspects.append(f"{name} (a {type(part).__name__})")
+        if part is culprit:
+            return suspects[-1]
+    return suspects[0] if suspects else path
+
+
+def _fails_at(value: Any) -> Any:
+    pickler = _Pickler(outward=True)
     try:
-        pack_dataset(value)
+        pickler.dump(value)
     except Exception:
-        inner = (find_unpicklable(part, name, seen) for name, part in _parts(value, path))
-        return next(filter(None, inner), f"{path} (a {type(value).__name__})")
+        return value if pickler.latest is None else pickler.latest
     return None
+
+
+def _failing_parts(value: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    if id(value) in seen or type(value) in (str, bytes, int, float):
+        return
+    seen.add(id(value))
+    if _fails_at(value) is not None:
+        for name, part in _parts(value, path):
+            yield from _failing_parts(part, name, seen)
+        yield path, value
 
 
 def _parts(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, Mapping):
         yield from ((f"{path}[{key!r}]", part) for key, part in value.items())
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, list | tuple | deque):
         yield from ((f"{path}[{number}]", part) for number, part in enumerate(value))
+    elif isinstance(value, partial):
+        yield from ((f"{path}.{n}", getattr(value, n)) for n in ("func", "args", "keywords"))
     elif isinstance(value, MethodType):
         yield f"{path}.__self__", value.__self__
     elif isinstance(value, FunctionType):
@@ -195,4 +251,7 @@ def _parts(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield from ((f"the variable {name!r} that {path} uses", v) for name, v in used.items())
     yield from ((f"{path}.{name}", part) for name, part in getattr(value, "__dict__", {}).items())
     if not isinstance(value, type):
+        for name in dir(type(value)) if hasattr(value, "__slots__") else ():
+            if isinstance(getattr(type(value), name, None), MemberDescriptorType):
+                yield f"{path}.{name}", getattr(value, name, None)
         yield type(value).__name__, type(value)

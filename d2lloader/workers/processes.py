@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from multiprocessing import Pipe
+from multiprocessing import Pipe, current_process
 from typing import Any
 
 from loky.backend import get_context
@@ -46,6 +46,13 @@ class WorkerTraceback(Exception):
 
 
 class ProcessWorker(Worker):
+    """A worker whose thread hands each job to a process, which it starts when first needed.
+
+    Args:
+        number: which worker this is, from 0.
+        workers: how many there are.
+    """
+
     def __init__(self, number: int, workers: int) -> None:
         self._process: Any = None
         self._loaded: SharedBuffer | None = None
@@ -54,17 +61,25 @@ class ProcessWorker(Worker):
     @staticmethod
     def prepare(fetcher: Fetcher, previous: SharedBuffer | None) -> SharedBuffer:
         """Pickle the dataset as it is now. If nothing has changed, the workers keep their copy."""
+        if current_process().daemon:
+            raise RuntimeError(
+                "this process is itself a worker, as in a multiprocessing.Pool, and Python does "
+                'not let it start others. Pass num_workers=0 or worker_type="thread".'
+            )
         try:
             blocks = pack_dataset(fetcher)
         except Exception as error:
             parts = {"dataset": fetcher.dataset, "collate_fn": fetcher.collate_fn}
             parts |= vars(fetcher.backend)
-            culprit = next(
-                filter(None, map(find_unpicklable, parts.values(), parts)), "the dataset"
-            )
+            culprit = next(filter(None, map(find_unpicklable, parts.values(), parts)), None)
+            if culprit is None and isinstance(error, OSError):  # a mapped file has changed
+                raise
             raise TypeError(
-                f"{culprit} cannot be pickled, so it cannot go to a worker process: {error}.\n"
-                'Pass worker_type="thread", or create it on first use, inside __getitem__.'
+                f"{culprit or 'the dataset'} cannot be pickled, so it cannot go to a worker "
+                f"process: {error}.\nCreate it on first use, inside __getitem__. If you do, then "
+                "an earlier read, such as dataset[0], has created it: set it back to None before "
+                "the loop, or in the copy of __dict__ that a __getstate__ method returns. If "
+                'threads can safely share it, you can pass worker_type="thread" instead.'
             ) from error
         blocks.append(memoryview(os.fsencode(os.getcwd())))  # relative paths depend on it
         if previous is not None and previous.holds(blocks):
