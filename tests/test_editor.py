@@ -1,6 +1,7 @@
 """An editor is enough: it can find each public name's parameters, and say what each one means."""
 
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,35 @@ def test_jedi_finds_the_parameters_of_every_public_name_without_running_it(d2l):
         if names[-1:] == ["options"]:  # Jedi may list the loader's keywords in place of **options
             names, found = names[:-1], found[: len(names) - 1]
         assert found == names, path
+
+
+def public_methods(cls):
+    """Ours, and not another library's. `get_batch` is a protocol, which `Dataset` describes."""
+    methods = inspect.getmembers(cls, inspect.isfunction)
+    return {
+        name: method
+        for name, method in methods
+        if not name.startswith(("_", "get_batch")) and method.__module__.startswith("d2lloader")
+    }
+
+
+def described_in(thing):
+    """The names under `Args:`. One entry may be for several, as in `rank, world_size: ...`."""
+    section = re.search(r"(?m)^Args:\n((?:    .*\n?)+)", inspect.cleandoc(thing.__doc__ or ""))
+    entries = re.findall(r"(?m)^    ([\w*][\w*, ]*): \S", section[1] if section else "")
+    return set(re.findall(r"\w+", " ".join(entries)))
+
+
+def test_every_parameter_is_described_and_every_description_is_of_a_parameter(d2l):
+    things = public_callables(d2l)
+    for path, thing in list(things.items()):
+        if inspect.isclass(thing):
+            things |= {f"{path}.{name}": method for name, method in public_methods(thing).items()}
+    mismatched = {}
+    for path, thing in things.items():
+        described = described_in(thing)
+        if path == "DataLoader":  # a framework's loader describes only what it adds or changes
+            described |= described_in(d2lloader.DataLoader)
+        if difference := described ^ set(parameters_of(thing) or []):
+            mismatched[path] = sorted(difference)
+    assert not mismatched, mismatched
