@@ -1,11 +1,15 @@
-"""Sphinx's settings for `make book`: the README, the stored notebooks and this manual."""
+"""Sphinx's settings for `make book`: the README, the stored notebooks, this manual and the API."""
 
+import inspect
+import re
 import shutil
 from pathlib import Path
 from typing import Any
 
+from sphinx.util.inspect import signature, stringify_signature
+
 project = html_title = "d2lloader"
-extensions = ["myst_nb"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["README.md", "CONTRIBUTING.md", "docs/*.md", "notebooks/**.ipynb"]
 exclude_patterns = ["**/.ipynb_checkpoints"]
@@ -13,6 +17,14 @@ nb_execution_mode = "off"
 myst_heading_anchors = 3
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
+
+# The book is built without the frameworks. Their stand-ins cannot be joined with |, so our modules
+# quote annotations such as "torch.device | None".
+autodoc_mock_imports = ["torch", "mxnet"]
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+add_module_names = False
+default_role = "code"
 
 NAVIGATION = {
     "Lessons": "notebooks/*",
@@ -34,6 +46,21 @@ def add_index(app: Any, error: Exception | None) -> None:
         shutil.copyfile(Path(app.outdir, f"{root_doc}.html"), Path(app.outdir, "index.html"))
 
 
+def show_own_arguments(app: Any, what: str, name: str, thing: Any, *rest: Any) -> Any:
+    """A class with a stand-in for a base would be shown as taking (*args, **kwargs)."""
+    if name.startswith("d2lloader.mxnet.") and inspect.isclass(thing):
+        arguments = signature(thing.__init__, bound_method=True)
+        return stringify_signature(arguments, show_annotation=False), None
+    return None
+
+
+def keep_patterns(app: Any, what: str, name: str, thing: Any, options: Any, lines: Any) -> None:
+    """Sphinx would take the star of a pattern such as "parts/*.h5" for the start of italics."""
+    lines[:] = [re.sub(r'(?<= )"[\w./]*\*[\w./*]*"', r"`\g<0>`", line) for line in lines]
+
+
 def setup(app: Any) -> None:
+    app.connect("autodoc-process-docstring", keep_patterns)
+    app.connect("autodoc-process-signature", show_own_arguments)
     app.connect("source-read", add_navigation)
     app.connect("build-finished", add_index)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import d2lloader
 from d2lloader.course.copies import find_lessons
 from tests.support import CHECKOUT
 
@@ -25,3 +26,9 @@ def test_the_book_has_every_page_and_its_pictures_and_loads_nothing_from_the_net
         assert "<img" in html or name not in lessons, name
         for source in re.findall(r'<(?:script|img|link)[^>]* (?:src|href)="([^"?#]+)', html):
             assert (book / name).parent.joinpath(source).is_file(), (name, source)
+    api = (book / "docs/api.html").read_text(encoding="utf-8")
+    names = [name for name in d2lloader.__all__ if name != "transforms"]
+    names += [f"transforms.{name}" for name in d2lloader.transforms.__all__]
+    names += ["Dataset.take", "torch.DataLoader", "torch.train_pytorch_ch7", "mxnet.DataLoaderIter"]
+    assert [name for name in names if f'id="d2lloader.{name}"' not in api] == []
+    assert ">pin_device_id</span>" in api, "the Gluon loader's signature is not shown"

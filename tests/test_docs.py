@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import d2lloader
 from d2lloader.course.copies import find_lessons
 from tests.support import CHECKOUT, run_python
 
@@ -52,3 +53,9 @@ def test_the_reference_has_every_public_name(d2l):
 
     for name in [*d2l.__all__, *d2l.transforms.__all__, *course.__all__]:
         assert re.search(rf"`(\w+\.)*{name}\b", text_of("docs/reference.md")), name
+
+
+def test_the_api_page_asks_for_every_name_that_only_a_framework_has(d2l):
+    section = text_of("docs/api.md").split(f"## {d2l.__name__}\n")[1].split("##")[0]
+    for name in set(d2l.__all__) - set(d2lloader.__all__):
+        assert re.search(rf":members:.* {name}\b", section), name

@@ -39,9 +39,10 @@ class DataLoader(Readable, Generic[T_co]):
         batch_sampler: lists of indices, in place of the three above and `last_batch`.
         last_batch: "keep", "discard" or "rollover" the samples that do not fill a batch.
         shuffle_buffer: shuffle a stream, by holding this many of its samples.
-        collate_fn: turns a list of samples into a batch, in place of stacking them.
-        seed: fixes every epoch. By default it is drawn now from the global generator, or is 0
-            on a sharded loader, whose ranks must all have the same one.
+        collate_fn: turns a list of samples into a batch, in place of stacking them. Its result
+            is not converted to the framework's arrays, unless it is one of ours, such as `Pad`.
+        seed: fixes every epoch. By default it is drawn now from NumPy's global generator (torch's
+            in `d2lloader.torch`), or is 0 on a sharded loader, whose ranks must all have the same.
         num_workers: how many workers fetch ahead. With 0, your own thread fetches on demand.
         worker_type: "thread", "process", or "auto" for threads only if all the code is ours.
         prefetch: how many batches may be fetched ahead. By default, two for each worker.

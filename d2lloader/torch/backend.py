@@ -42,7 +42,7 @@ class TorchBackend(Backend):
     def for_workers(self) -> Backend:
         return TorchBackend(self.worker_init_fn)
 
-    def draw_seed(self, generator: torch.Generator | None = None) -> int:
+    def draw_seed(self, generator: "torch.Generator | None" = None) -> int:
         device = "cpu" if generator is None else generator.device
         return int(torch.randint(2**53, (), generator=generator, device=device))
 
@@ -71,7 +71,7 @@ class TorchBackend(Backend):
         array = to_numpy(field)
         return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
 
-    def checked_device(self, device: Any) -> torch.device | None:
+    def checked_device(self, device: Any) -> "torch.device | None":
         if device is None:
             return None
         try:

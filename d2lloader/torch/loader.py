@@ -50,7 +50,7 @@ class DataLoader(loader.DataLoader[T_co]):
         timeout: float | None = 120,
         worker_init_fn: Callable[[int], Any] | None = None,
         multiprocessing_context: Any = None,
-        generator: torch.Generator | None = None,
+        generator: "torch.Generator | None" = None,
         *,
         prefetch_factor: int | None = None,
         persistent_workers: bool = True,

@@ -71,6 +71,7 @@ class ConfusionMatrix:
 
     @property
     def mean_iou(self) -> float:
+        """The mean of `iou` over the classes that have one."""
         return _mean(self.iou)
 
     @property
