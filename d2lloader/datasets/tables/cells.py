@@ -1,10 +1,13 @@
-"""A table as columns of text, and what kind of thing each cell holds."""
+"""A table as columns of cells, and what kind of thing each cell holds."""
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from d2lloader.datasets.images.listing import some
 
@@ -14,21 +17,47 @@ SPACED = re.compile(r"[-+−]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")  # 1 200,
 TRUTHS = {"true": "1", "false": "0"}
 NO_VALUE = {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#ref!", "#value!"}
 BLANKS = NO_VALUE | {"-", "none"}  # these two are gaps among numbers, but can be real classes
+LARGEST = float(np.finfo(np.float32).max)
+
+Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
 class Exact(str):
     """A cell that a DataFrame held as a number, so that no decimal mark applies to it."""
 
 
+@dataclass(slots=True)
+class Column:
+    """One column: as numbers if pandas read it cleanly, and as text once that is needed."""
+
+    place: int  # in the file, before any column was left out
+    top: Sequence[str] = ()  # its first cells, as they were written
+    numbers: np.ndarray | None = None  # float32, with NaN for gaps
+    whole: bool = False  # whether those numbers were written as integers
+    text: list[str] | None = None
+
+
 @dataclass
 class Cells:
-    """A table of text, by column. Rows are numbered as an editor shows them."""
+    """A table, by column. Rows are numbered as an editor shows them."""
 
     source: str
     names: list[str]
-    columns: list[list[str]]
-    row_numbers: list[int]
+    columns: list[Column]
+    row_numbers: Any
+    read_text: Callable[[list[int]], list[list[str]]]  # the cells of the columns at these places
     separator: str = ","
+    decimal: str | None = None  # the mark that pandas was given; a DataFrame's numbers need none
+
+    def text(self, column: int) -> list[str]:
+        self.load_text([self.columns[column]])
+        return self.columns[column].text or []
+
+    def load_text(self, columns: Iterable[Column]) -> None:
+        """Read several columns as text at once, as each reading passes over the whole file."""
+        if unread := [column for column in columns if column.text is None]:
+            for column, text in zip(unread, self.read_text([column.place for column in unread])):
+                column.text = text
 
     def find(self, column: Any) -> int:
         """A column's position, from a position or from a name in any letter case."""
@@ -49,7 +78,7 @@ class Cells:
         return found[0]
 
     def filled(self, column: int) -> list[str]:
-        if "" in (cells := self.columns[column]):
+        if "" in (cells := self.text(column)):
             raise self.error(column, cells.index(""), "is empty", "Fill it in, or remove the row.")
         return cells
 
@@ -65,9 +94,8 @@ class Cells:
 
     def error(self, column: int, row: int, problem: str, remedy: str) -> ValueError:
         where = f"row {self.row_numbers[row]}, column {self.names[column]!r}"
-        return ValueError(
-            f"{self.source}, {where}: {self.columns[column][row]!r} {problem}. {remedy}"
-        )
+        cell = self.text(column)[row]
+        return ValueError(f"{self.source}, {where}: {cell!r} {problem}. {remedy}")
 
 
 def bare(cell: str) -> str:

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 
 from d2lloader.datasets.images.listing import some
-from d2lloader.datasets.tables.cells import BLANKS, TRUTHS, bare, is_numeral
-from d2lloader.datasets.tables.index import counts_rows, names_rows
+from d2lloader.datasets.tables.cells import BLANKS, NUMBER, TRUTHS, Row, bare, is_numeral
+from d2lloader.datasets.tables.index import counts_rows, names_rows, whole_numbers
 
-Row = tuple[int, list[str]]  # its number in the file, and its cells
 Recogniser = Callable[[list[str]], bool]
 
 
@@ -63,8 +62,8 @@ def usual_width(rows: list[Row]) -> int:
 
 def split_header(
     source: str, rows: list[Row], header: bool | None, separator: str, is_data: Recogniser | None
-) -> tuple[list[str] | None, list[Row]]:
-    """The names, if any, and the rows of data. Titles and notes above them are dropped."""
+) -> tuple[Row | None, list[Row]]:
+    """The row of names, if any, and the rows of data. Titles and notes above them are dropped."""
     body, spaced = Body(rows, is_data), separator == " "
     start = None if header is False else _find_names(rows, body, spaced)
     if start is None:
@@ -73,7 +72,9 @@ def split_header(
         if start and header is not False and rows[start - 1][0] + 1 == rows[start][0]:
             # A header that does not fit must be reported, and not passed over as a title.
             count = sum(map(bool, rows[start - 1][1]))
-            if count >= min(2, body.width - 1) if header else count > body.width and not spaced:
+            enough_names = count >= min(2, body.width - 1)
+            too_many_names = count > body.width and not spaced
+            if (header and enough_names) or too_many_names:
                 start, header = start - 1, True
     number, first = rows[start]
     header = _is_header(first, body) if header is None else header
@@ -84,8 +85,7 @@ def split_header(
         )
     if not header:
         return None, rows[start:]
-    below = rows[start + 1 :]
-    return _line_up(f"{source}, row {number}", _uncommented(first, spaced), below), below
+    return (number, _uncommented(first, spaced)), rows[start + 1 :]
 
 
 def _find_names(rows: list[Row], body: Body, spaced: bool) -> int | None:
@@ -154,19 +154,23 @@ def _could_be_names(numbers: list[str]) -> bool:
     return in_order and (len(values) > 2 or all(map(str.isdecimal, numbers)))
 
 
-def _line_up(where: str, names: list[str], below: list[Row]) -> list[str]:
+def line_up(source: str, header: Row, top: list[Row], all_rows: Iterable[Row]) -> list[str]:
     """One name for each column, whatever separators trail the header or the rows."""
-    if not below:
-        return names
-    width = usual_width(below)
-    used = max(len(_trimmed(row)) for _, row in below if len(row) == width)
-    if len(names) == used - 1:  # R leaves out the name of its row names
-        column = [row[0] for _, row in below]
-        if counts_rows(column) or names_rows(column):
-            return ["", *names]
+    (number, names), width = header, usual_width(top)
+    if len(_trimmed(names)) == width:  # the usual case, which needs no look at the other rows
+        return names[:width]
+    used, column = 0, []
+    for _, row in all_rows:
+        used = max(used, len(_trimmed(row)) if len(row) == width else 0)
+        if len(names) < width:
+            column.append(row[0])
+    # R leaves out the name of its row names.
+    if len(names) == used - 1 and (counts_rows(whole_numbers(column)) or names_rows(column)):
+        return ["", *names]
     if len(names) < used or len(_trimmed(names)) > width:
         raise ValueError(
-            f"{where}: there are {len(_trimmed(names))} names for rows of {used} cells. "
+            f"{source}, row {number}: "
+            f"there are {len(_trimmed(names))} names for rows of {used} cells. "
             "Give each column one name; or, if this is a title, remove it or pass header=False."
         )
     return names[: max(used, len(_trimmed(names)))]
@@ -187,4 +191,6 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _is_value(cell: str) -> bool:
+    if NUMBER.fullmatch(cell):  # most cells, and far quicker
+        return True
     return is_numeral(cell.removesuffix("%").rstrip()) or cell.lower() in TRUTHS

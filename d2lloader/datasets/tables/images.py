@@ -14,17 +14,27 @@ from d2lloader.datasets.tables.file import read_cells
 from d2lloader.datasets.tables.labels import holds_lists, to_classes, to_tags
 from d2lloader.datasets.tables.numbers import find_decimal, holds_words, to_numbers
 
-MEND = "Mend it, or remove the row."
+REMEDY = "Write a label there, or remove the row."
 
 
 @built_in
 class ImageTableDataset(ImageFiles):
     """Images under `root`, named by the column `file` of a CSV file or DataFrame.
 
-    `label` is by default the column after it. Words become class numbers, whole numbers stay as
-    they are, and fractions become float32. For several labels an image, pass a list of columns, or
-    a column of lists, or the `separator` between words in one column; the label is then a float32
-    vector. `suffix` is added to each name, for tables that leave out ".jpg".
+    Args:
+        table: A text file, laid out in any way that `read_table` takes, or a DataFrame.
+        root: The folder that the names start from.
+        file: The column of names, by name or position.
+        label: The labels' column, by default the one after `file`. Words become class numbers,
+            whole numbers stay as they are, and fractions become float32. A list of columns, or a
+            column of lists, gives each image a float32 vector.
+        separator: What stands between several labels in one cell. They too become a vector.
+        classes: The classes in the order of their numbers. By default they are sorted.
+        suffix: Added to each name, for tables that leave out ".jpg".
+        header: Whether a row of names comes first. By default it is worked out.
+        grey: Whether to give one channel, and not three.
+        encoding: The table's encoding, such as "gbk". By default it is Unicode or, with a warning,
+            a guess.
     """
 
     def __init__(
@@ -39,6 +49,7 @@ class ImageTableDataset(ImageFiles):
         suffix: str = "",
         header: bool | None = None,
         grey: bool = False,
+        encoding: str | None = None,
     ) -> None:
         root = checked_folder(root)
 
@@ -50,7 +61,8 @@ class ImageTableDataset(ImageFiles):
             endings = {os.path.splitext(cell)[1].lower() for cell in row}
             return bool(endings & IMAGES) or any(os.path.isfile(path_of(cell)) for cell in row)
 
-        cells = read_cells(table, header=header, is_data=is_data)
+        # As text, so that the name 007 keeps its zeros, and a large whole label all its digits.
+        cells = read_cells(table, header=header, encoding=encoding, is_data=is_data, as_text=True)
         column = cells.find(file)
         paths = list(map(path_of, cells.filled(column)))
         rows = zip(cells.row_numbers, paths)
@@ -72,11 +84,13 @@ def _labels(
     if isinstance(label, Iterable) and not isinstance(label, str):
         return _flags(cells, list(map(cells.find, label)), classes)
     column = cells.find(label)
-    if separator is not None or holds_lists(cells.columns[column]):
+    if separator is not None or holds_lists(cells.text(column)):
         return to_tags(cells, column, separator, classes)
-    if classes is not None or holds_words(cells.columns[column]):
-        return to_classes(cells, column, classes, remedy=MEND)
-    values = to_numbers(cells, column, find_decimal(cells, [column]), remedy=MEND)
+    if classes is not None or holds_words(cells.text(column)):
+        return to_classes(cells, column, classes, remedy=REMEDY)
+    values = to_numbers(
+        cells, column, find_decimal(cells, [column]), allow_gaps=False, remedy=REMEDY
+    )
     return None, values.astype(np.float32 if (values % 1).any() else np.int64)
 
 
@@ -94,5 +108,5 @@ def _flags(
             )
         columns = [columns[k] for k in np.argsort(places)]
     decimal = find_decimal(cells, columns)
-    flags = [to_numbers(cells, k, decimal, remedy=MEND) for k in columns]
+    flags = [to_numbers(cells, k, decimal, allow_gaps=False, remedy=REMEDY) for k in columns]
     return [cells.names[k] for k in columns], np.column_stack(flags).astype(np.float32)

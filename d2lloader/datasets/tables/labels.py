@@ -23,13 +23,15 @@ def to_classes(
     allow_gaps: bool = False,
 ) -> tuple[list[str], np.ndarray]:
     """The classes, and each row's number among them, or -1 where it has none."""
-    names, given = cells.columns[column], _given(classes)
-    known = np.array([_is_label(name, given) for name in names])
-    if not known.all() and not allow_gaps:
-        raise cells.error(column, int(known.argmin()), "is not a label", f"{remedy} {IF_A_CLASS}")
-    labels = np.full(len(names), -1, dtype=np.int64)
-    listed, labels[known] = _number(cells, [name for name, ok in zip(names, known) if ok], given)
-    return listed, labels
+    written, given = cells.text(column), _given(classes)
+    distinct = dict.fromkeys(written)
+    names = [name for name in distinct if _is_label(name, given)]
+    if len(names) < len(distinct) and not allow_gaps:
+        row = next(row for row, name in enumerate(written) if not _is_label(name, given))
+        raise cells.error(column, row, "is not a label", f"{remedy} {IF_A_CLASS}")
+    listed, numbers = _number(cells, names, given)
+    number_of = dict.fromkeys(distinct, -1) | dict(zip(names, numbers.tolist()))
+    return listed, np.fromiter(map(number_of.get, written), np.int64, len(written))
 
 
 def holds_lists(cells: Sequence[str]) -> bool:
@@ -43,15 +45,16 @@ def to_tags(
     cells: Cells, column: int, separator: str | None, classes: Sequence[str] | None
 ) -> tuple[list[str], np.ndarray]:
     """The classes, and a float32 vector for each row, with a 1 for each of its tags."""
-    given, lists = _given(classes), holds_lists(cells.columns[column])
+    given, lists = _given(classes), holds_lists(cells.text(column))
     tags = []
-    for row, cell in enumerate(cells.columns[column]):
+    for row, cell in enumerate(cells.text(column)):
         try:
             tags.append(_split(cell, separator, lists))
         except (SyntaxError, ValueError) as error:
-            raise cells.error(column, row, "is not a list of names", "Mend it.") from error
+            remedy = "Write it as ['cat', 'dog']."
+            raise cells.error(column, row, "is not a list of names", remedy) from error
         if not all(_is_label(tag, given) for tag in tags[-1]):
-            remedy = f"Mend it; an empty cell means no tags. {IF_A_CLASS}"
+            remedy = f"Remove the mark; an empty cell means no tags. {IF_A_CLASS}"
             raise cells.error(column, row, "holds a mark for a missing value", remedy)
     names = [tag for row in tags for tag in row]
     if lists and names and all(map(is_numeral, names)) and len(set(map(len, tags))) == 1:

@@ -42,51 +42,66 @@ def read_table(
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read a CSV, TSV or whitespace table, or a DataFrame, into float32 features and labels.
 
-    `target` names the labels' column: by default the last, and with False none. Words there become
-    int64 numbers into `.classes`. The columns in `drop` are left out. A word or an empty cell among
-    numbers is an error, unless `missing` is "drop", to leave out its row, or a number to fill in.
-    `header`, `separator` and `decimal` are worked out, and are asked for if that cannot be done.
+    Args:
+        path: A text file of up to 1 GiB, or a DataFrame.
+        target: The labels' column, by name or position: by default the last, and with False none.
+            Words there become int64 numbers into `.classes`.
+        drop: The columns to leave out.
+        missing: What to do at a word or an empty cell among numbers: "drop" its row, or fill in
+            this number. By default it is an error. A label is never filled in.
+        classes: The classes in the order of their numbers. By default they are sorted.
+        header: Whether a row of names comes first. Like the next two, it is worked out by default,
+            and is asked for if that cannot be done.
+        separator: The character between cells; " " is any white space.
+        decimal: The decimal mark, "." or ",".
+        encoding: The file's encoding, such as "gbk". By default it is Unicode or, with a warning,
+            a guess.
+
+    Returns:
+        A dataset with `.features`, `.labels`, `.columns`, `.target` and `.classes`.
     """
     if not (missing is None or missing == "drop" or is_number(missing)):
         raise ValueError(f'missing is {missing!r}. Pass "drop", or a number to fill in.')
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal is {decimal!r}. Pass "." or ",".')
-    cells = read_cells(path, header=header, separator=separator)
+    cells = read_cells(path, header=header, separator=separator, decimal=decimal, encoding=encoding)
     dropped = set(map(cells.find, [drop] if isinstance(drop, str | int | np.integer) else drop))
     kept = [k for k in range(len(cells.names)) if k not in dropped]
-    goal = (
-        None if target is False or not kept else kept[-1] if target is None else cells.find(target)
-    )
+    goal = None
+    if target is not False and kept:
+        goal = kept[-1] if target is None else cells.find(target)
     if not (inputs := [k for k in kept if k != goal]):
         raise ValueError(
             f"{cells.source} has no column left for features. Check separator= and target=."
         )
     check_features(cells, inputs)
-    words = goal is not None and (classes is not None or holds_words(cells.columns[goal]))
+    words = classes is not None
+    if goal is not None and cells.columns[goal].numbers is None:
+        words = words or holds_words(cells.text(goal))
     decimal = decimal or find_decimal(cells, inputs if goal is None or words else [*inputs, goal])
 
-    columns = [to_numbers(cells, k, decimal, allow_gaps=missing is not None) for k in inputs]
-    features, labels = np.column_stack(columns).astype(np.float32), None
+    features, labels = np.empty((len(cells.row_numbers), len(inputs)), np.float32), None
+    for k, values in zip(inputs, features.T):
+        values[:] = to_numbers(cells, k, decimal, allow_gaps=missing is not None)
     complete = ~np.isnan(features).any(axis=1)
     if is_number(missing):
-        for k, values in zip(inputs, columns):
+        for k, values in zip(inputs, features.T):
             warn_of_overwritten_numbers(cells, k, values)
         features[np.isnan(features)], complete[:] = missing, True
     if goal is not None:  # a label is never filled in: that would be making up the answer
-        allow_gaps, remedy = missing == "drop", 'Mend it, or pass missing="drop".'
+        allow_gaps, remedy = missing == "drop", 'Write a label there, or pass missing="drop".'
         if words:
             classes, labels = to_classes(cells, goal, classes, allow_gaps=allow_gaps, remedy=remedy)
         else:
             labels = to_numbers(cells, goal, decimal, allow_gaps=allow_gaps, remedy=remedy)
             labels = labels.astype(np.float32)
         complete &= labels >= 0 if words else ~np.isnan(labels)
-        labels = labels[complete]
     if not complete.all():
         warn(f"left out {(~complete).sum():,} of the {len(complete):,} rows of {cells.source}.")
+        features, labels = features[complete], None if labels is None else labels[complete]
     names = [cells.names[k] for k in inputs]
-    return Table(
-        features[complete], labels, names, None if goal is None else cells.names[goal], classes
-    )
+    return Table(features, labels, names, None if goal is None else cells.names[goal], classes)

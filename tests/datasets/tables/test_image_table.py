@@ -55,6 +55,11 @@ def test_a_mark_for_no_value_is_a_class_only_if_listed(load, mark, separator):
     assert load(text, separator=separator, classes=["cat", mark]) == (["cat", mark], labels)
 
 
+def test_the_tables_encoding_can_be_passed(load, tmp_path):
+    path = save(tmp_path / "gbk.csv", "file,label\na.png,猫\nb.png,狗\n".encode("gbk"))
+    assert load(path, encoding="gbk") == (["狗", "猫"], [1, 0])
+
+
 def test_a_label_with_a_unit_is_not_a_class(load):
     with pytest.raises(ValueError, match="with a unit"):
         load("file,cover\na.png,10%\nb.png,25%\n")

@@ -1,8 +1,9 @@
+import tracemalloc
 import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 from d2lloader import read_table
 from tests.support import damaged, real_data, save
@@ -22,8 +23,7 @@ SAVED = {
     "clean": CLEAN.encode(),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16 tabs": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 with no BOM": CLEAN.encode("utf-16-be"),
-    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1000", "1.000"),
     "Excel's hint": "sep=|\n" + CLEAN.replace(",", "|"),
@@ -251,13 +251,113 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
         read(tmp_path, CLEAN)
 
 
-@given(damaged(SAVED["padded titles"].encode()) | damaged(SAVED["UTF-16 tabs"]))
-def test_a_damaged_table_gives_finite_numbers_or_an_error_that_names_it(tmp_path_factory, data):
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [
+        ("gb18030", ["小狗", "小猫"]),
+        ("windows-1251", ["кошка", "собака"]),
+        ("windows-1252", ["café", "thé"]),
+        ("windows-1252", ["año", "niño"]),
+        ("windows-1252", ["maçã", "ääni"]),
+        ("windows-1252", ["in £", "in €"]),
+        ("utf-16-be", ["cat", "猫"]),
+        ("utf-16-le", ["cat", "thé"]),
+    ],
+)
+def test_a_guessed_encoding_is_warned_of_until_it_is_passed(tmp_path, encoding, classes):
+    data = "x,y\n5,{}\n7,{}\n".format(*classes).encode(encoding)
+    with pytest.warns(UserWarning, match=f'encoding="{encoding}"'):
+        assert read(tmp_path, data).classes == classes
+    assert read(tmp_path, data, encoding=encoding).classes == classes
+
+
+def test_a_few_chinese_words_are_enough_for_a_guess(tmp_path):
+    with pytest.warns(UserWarning, match="gb18030"):
+        assert read(tmp_path, "长,宽,类\n7,2,猫\n3,4.5,狗\n".encode("gbk")).classes == ["狗", "猫"]
+
+
+def test_a_wrong_encoding_is_not_replaced_by_a_guess(tmp_path):
+    with pytest.raises(ValueError, match="not text in utf-8"):
+        read(tmp_path, CLEAN.encode("cp1252"), encoding="utf-8")
+
+
+LONG = "x,y,z\n" + "5.5,6,7\n" * 1200  # more rows than are looked at for the layout
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,2", "row 1202: there are 2 cells"),
+        ("1,2,3,4\n1,2", "row 1202: there are 4 cells"),
+        ("\n,,\n1,NA,3", "row 1204, column 'y': 'NA' is not a number"),
+        ("1,inf,3", "row 1202, column 'y': 'inf' is not a number"),
+        ("1,True,3", "'True' is not a number"),
+        ('1,"1,23",3', "'1,23' is not a number whose decimal mark is '.'"),
+        ('1,"2"3,4', "quotation mark"),
+        (f"1,{10**40},3", "too large"),
+    ],
+)
+def test_what_pandas_lets_pass_is_refused_far_down_a_table(tmp_path, row, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, LONG + row)
+
+
+@pytest.mark.parametrize("cell", [str(10**25), "0.000000000000000000123", "-1e-3"])
+def test_a_number_of_many_digits_keeps_its_value(tmp_path, cell):
+    assert read(tmp_path, f"{LONG}1,{cell},3").features[-1, 1] == np.float32(cell)
+
+
+def test_a_decimal_comma_far_down_turns_the_points_above_into_thousands(tmp_path):
+    table = read(tmp_path, "x;y\n" + "1.200;6\n" * 1200 + "7;0,5\n")
+    assert (table.features[0, 0], table.labels[-1]) == (1200, 0.5)
+
+
+def test_a_table_may_have_thousands_of_columns(tmp_path):
+    values = np.random.default_rng(0).random((5, 5300), np.float32)
+    np.savetxt(tmp_path / "wide.csv", values, delimiter=",")
+    np.testing.assert_array_equal(read_table(tmp_path / "wide.csv", False).features, values)
+
+
+@pytest.mark.parametrize("shape", [(20_000, 10), (200, 1000)], ids=["long", "wide"])
+@pytest.mark.parametrize("kind", ["decimal points", "decimal commas", "DataFrame"])
+def test_reading_takes_at_most_eight_times_the_files_size(tmp_path, shape, kind):
+    import pandas as pd
+
+    rng, path = np.random.default_rng(0), tmp_path / "table.csv"
+    frame = pd.DataFrame(rng.random(shape).round(3)).add_prefix("x")
+    frame = frame.mask(rng.random(shape) < 0.001).assign(kind=rng.choice(["cat", "dog"], shape[0]))
+    style = {"sep": ";", "decimal": ","} if kind == "decimal commas" else {}
+    frame.to_csv(path, index=False, **style)
+    tracemalloc.start()
+    try:
+        table = read_table(frame if kind == "DataFrame" else path, missing=-1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    np.testing.assert_array_equal(table.features, frame.iloc[:, :-1].fillna(-1).to_numpy("f"))
+    assert peak < 8 * path.stat().st_size
+
+
+WHOLE = [SAVED["padded titles"].encode(), SAVED["UTF-16 tabs"]]
+ONE_DIGIT_OFF = [WHOLE[0].replace(b"2.25", b"2.75"), WHOLE[1].replace(b"7", b"8")]
+CUT_AFTER_A_ROW = WHOLE[0].removesuffix(b"4,7,cat\n")
+
+
+@given(damaged(WHOLE[0]) | damaged(WHOLE[1]))
+@example(ONE_DIGIT_OFF[0])
+@example(ONE_DIGIT_OFF[1])
+@example(CUT_AFTER_A_ROW)
+def test_a_damaged_table_keeps_its_other_rows_or_gives_an_error_that_names_it(
+    tmp_path_factory, data
+):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         try:
             table = read(tmp_path_factory.mktemp("damaged"), data)
         except ValueError as error:
             assert "table.csv" in str(error)
+            assert data not in [*WHOLE, *ONE_DIGIT_OFF, CUT_AFTER_A_ROW]
         else:
             assert np.isfinite(table.features).all() and len(table) <= 8
+            if len(data) in map(len, WHOLE) and table.columns == ["size", "température"]:
+                assert sum(row not in FEATURES for row in table.features.tolist()) <= 1
