@@ -9,7 +9,7 @@ import tarfile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 from d2lloader import CIFAR10, CIFAR100, MNIST, SVHN, DataNotFoundError
 from d2lloader.datasets.formats.idx import parse_idx
@@ -133,23 +133,36 @@ def test_offline_the_error_names_the_file_to_fetch(load, name):
 SMALL = IMAGES[:, :2, :3, 0].copy()
 
 
-@given(damaged(idx(SMALL)) | damaged(gzip.compress(idx(SMALL), mtime=0)))
+ONE_PIXEL_OFF = idx(SMALL)[:-1] + bytes([SMALL[-1, -1, -1] ^ 1])
+READABLE_IDX = [idx(SMALL), gzip.compress(idx(SMALL), mtime=0), ONE_PIXEL_OFF]
+
+
+@given(damaged(READABLE_IDX[0]) | damaged(READABLE_IDX[1]))
+@example(READABLE_IDX[1])
+@example(ONE_PIXEL_OFF)
 def test_a_damaged_idx_file_keeps_its_shape_or_is_refused(data):
     try:
         array = parse_idx(data, "the file")
     except ValueError as error:
-        assert "cannot read the file" in str(error)
+        assert "cannot read the file" in str(error) and data not in READABLE_IDX
     else:
         assert array.shape == SMALL.shape and (array != SMALL).sum() <= 1
 
 
+PICKLES = [pickle.dumps({"data": SMALL, "labels": [1, 2]}, 2), pickle.dumps({"data": SMALL}, 4)]
+
+
+@pytest.mark.parametrize("data", PICKLES, ids=["protocol 2", "protocol 4"])
+def test_a_pickle_with_one_letter_altered_keeps_its_array(data):
+    np.testing.assert_array_equal(load_plain(data.replace(b"data", b"date"))["date"], SMALL)
+
+
 @pytest.mark.filterwarnings("ignore")
-@given(
-    damaged(pickle.dumps({"data": SMALL, "labels": [1, 2]}, 2))
-    | damaged(pickle.dumps({"data": SMALL}, 4))
-)
+@given(damaged(PICKLES[0]) | damaged(PICKLES[1]))
+@example(PICKLES[0])
+@example(PICKLES[1])
 def test_a_damaged_pickle_gives_a_dict_or_is_refused(data):
     try:
         assert isinstance(load_plain(data), dict)
     except ValueError as error:
-        assert "not a pickle of plain data" in str(error)
+        assert "not a pickle of plain data" in str(error) and data not in PICKLES
