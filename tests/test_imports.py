@@ -1,21 +1,13 @@
-import ast
-from pathlib import Path
+import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 
 import d2lloader
-from tests.support import run_python
+from tests.support import CHECKOUT, run_python
 
-LAYERS = [
-    "sampling",
-    "datasets",
-    "transforms",
-    "loading",
-    "plotting",
-    "diagnostics",
-    "training",
-    "course",
-]
 FRAMEWORKS = ["torch", "mxnet"]
 
 
@@ -30,16 +22,35 @@ def test_importing_and_loading_pull_in_nothing_heavy():
     assert "numpy" in loaded and not heavy & loaded
 
 
-def test_imports_point_one_way_and_only_a_frameworks_package_imports_it():
-    package = Path(d2lloader.__file__).parent
-    for position, layer in enumerate(LAYERS):
-        forbidden = [f"d2lloader.{name}" for name in LAYERS[position + 1 :] + FRAMEWORKS]
-        forbidden += [] if layer == "course" else FRAMEWORKS  # checks run students' Gluon code
-        for path in (package / layer).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-                if isinstance(node, ast.Import | ast.ImportFrom):
-                    name = getattr(node, "module", node.names[0].name)
-                    assert not name.startswith(tuple(forbidden)), f"{path} imports {name}"
+def lint_imports(checkout):
+    code = "from importlinter.cli import lint_imports_command as main; main(['--no-cache'])"
+    environment = {**os.environ, "PYTHONPATH": str(checkout)}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.needs("importlinter")
+def test_imports_keep_the_contracts_in_pyproject():
+    done = lint_imports(CHECKOUT)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.needs("importlinter")
+@pytest.mark.parametrize(
+    ("module", "line", "contract"),
+    [
+        ("samplers/basic.py", "from d2lloader import training", "Imports point down this list"),
+        ("samplers/basic.py", "import os, torch", "Only a framework's own folder imports it"),
+        ("workers/threads.py", "from . import pool", "No circles inside a folder"),
+    ],
+)
+def test_a_wrong_import_breaks_a_contract(tmp_path, module, line, contract):
+    shutil.copytree(CHECKOUT / "d2lloader", tmp_path / "d2lloader")
+    shutil.copy(CHECKOUT / "pyproject.toml", tmp_path)
+    with (tmp_path / "d2lloader" / module).open("a") as file:
+        print(line, file=file)
+    assert f"{contract} BROKEN" in lint_imports(tmp_path).stdout
 
 
 def test_every_namespace_has_the_same_names(d2l):

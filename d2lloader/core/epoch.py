@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from d2lloader.arguments import Indices
 from d2lloader.core.result import Result
 from d2lloader.samplers.batches import Plan
 
-T_co = TypeVar("T_co", covariant=True)
+T_co = TypeVar("T_co", covariant=True, default=Any)
 
 
 @dataclass(frozen=True, eq=False)

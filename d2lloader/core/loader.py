@@ -5,7 +5,9 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import takewhile
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
+
+from typing_extensions import Self
 
 from d2lloader.arguments import checked_seed, claimed_length, one_of, whole_number
 from d2lloader.core.backend import Backend
@@ -24,8 +26,6 @@ from d2lloader.notices import warn
 from d2lloader.reprs import Readable
 from d2lloader.samplers.ranks import choose_shard, warn_if_seeds_differ, warn_if_there_are_ranks
 from d2lloader.workers.pool import Pool
-
-Loader = TypeVar("Loader", bound="DataLoader[Any]")
 
 
 class DataLoader(Readable, Generic[T_co]):
@@ -238,15 +238,13 @@ class DataLoader(Readable, Generic[T_co]):
         if self._pool is not None:
             self._pool.close()
 
-    def __enter__(self: Loader) -> Loader:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def _variant(
-        self: Loader, workers: tuple[int, str] | None = None, batches: Any = None
-    ) -> Loader:
+    def _variant(self, workers: tuple[int, str] | None = None, batches: Any = None) -> Self:
         """For the diagnostics: a copy that can be read without moving this loader."""
         variant = copy.copy(self)
         variant._cursor, variant.skipped = Cursor(self._coming()), []

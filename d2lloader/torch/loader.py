@@ -34,7 +34,7 @@ class DataLoader(loader.DataLoader[T_co]):
         in_order: has no effect. Batches always come in the planned order.
     """
 
-    _backend = TorchBackend()
+    _backend: TorchBackend = TorchBackend()
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class DataLoader(loader.DataLoader[T_co]):
         distributed: bool | None = None,
         even_shards: bool = True,
     ) -> None:
-        self._backend: TorchBackend = TorchBackend(worker_init_fn, device, pin_memory)
+        self._backend = TorchBackend(worker_init_fn, device, pin_memory)
         self._keeps_workers = persistent_workers
         if drop_last:
             given = None if last_batch == "keep" else last_batch

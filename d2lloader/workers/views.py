@@ -57,7 +57,7 @@ def rebuild(views: Sequence[View], blocks: Sequence[Any]) -> list[np.ndarray]:
     for source, offset, shape, strides, dtype, is_writable in views:
         if isinstance(source, MappedFile) and source not in sources:
             sources[source] = source.map()
-        array = np.ndarray(shape, dtype, sources[source], offset, strides)
+        array: np.ndarray = np.ndarray(shape, dtype, sources[source], offset, strides)
         array.flags.writeable = is_writable
         arrays.append(array)
     return arrays

@@ -40,8 +40,8 @@ def read_cells(
     extra("pandas", "tables")
     if hasattr(table, "iloc"):
         columns = [Column(place) for place in range(table.shape[1])]
-        names = list(map(str, table.columns))
-        cells = Cells("the DataFrame", names, columns, table.index, partial(_frame_text, table))
+        titles = list(map(str, table.columns))
+        cells = Cells("the DataFrame", titles, columns, table.index, partial(_frame_text, table))
         if not as_text:
             body.keep_clean_numbers(columns, [table], len(table))
         return without_index(cells, is_data, named=True)
