@@ -6,12 +6,13 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from d2lloader.extras import extra
 from d2lloader.notices import warn
 
-# What Excel saves in. Offered other Latin code pages too, chardet misreads short Western files.
-CODE_PAGES = ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
-NOT_WESTERN = re.compile(rb"(?<![A-Za-z])[\x81-\x9f\xa1-\xff]{2}")  # how such a word starts
+# What Excel saves in. Offered Korean too, charset-normalizer takes short Chinese files for that.
+CODE_PAGES = ["cp1251", "gb18030", "big5", "cp932"]
+WORD_WITHOUT_LATIN = re.compile(
+    rb"(?<![A-Za-z\x81-\xff])[\x81-\x9f\xa1-\xff]{2,}(?![A-Za-z\x81-\xff])"
+)
 
 
 def read_utf8(path: Path, encoding: str | None) -> bytes:
@@ -44,10 +45,13 @@ def _decode(raw: bytes, encoding: str) -> str | None:
 
 
 def _guess_code_page(raw: bytes) -> str:
+    # Not chardet: its newer versions make the requests that d2l pins warn whenever it is imported.
+    import charset_normalizer
+
     lines = (line for line in io.BytesIO(raw) if not line.isascii())
     sample = b"".join(islice(lines, 200))
-    # A lone £ or ñ is too little for chardet, which takes it for Russian or Chinese.
-    if not NOT_WESTERN.search(sample) and _decode(raw, "cp1252"):
-        return "windows-1252"
-    guess = extra("chardet", "tables").detect(sample, include_encodings=CODE_PAGES)
-    return (guess["encoding"] or "windows-1252").lower()
+    # A lone £ or ñ is too little for any detector, which takes it for Russian or Chinese.
+    if not WORD_WITHOUT_LATIN.search(sample) and _decode(raw, "cp1252"):
+        return "cp1252"
+    best = charset_normalizer.from_bytes(sample, cp_isolation=CODE_PAGES).best()
+    return "cp1252" if best is None else best.encoding
