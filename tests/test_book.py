@@ -10,6 +10,8 @@ import d2lloader
 from d2lloader.course.copies import find_lessons
 from tests.support import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.needs("myst_nb", "furo")
 def test_the_book_has_every_page_and_its_pictures_and_loads_nothing_from_the_network(tmp_path):

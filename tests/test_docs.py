@@ -26,6 +26,7 @@ def examples():
             yield pytest.param(code, output, id=f"{page.name}-{number}", marks=needs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "output"), list(examples()))
 def test_an_example_runs_alone_and_prints_what_the_page_shows(code, output, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")

@@ -9,6 +9,8 @@ import pytest
 import d2lloader
 from tests.support import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 
 def public_callables(d2l):
     """Each public function and class, by its path from the namespace."""

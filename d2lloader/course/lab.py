@@ -16,7 +16,8 @@ def open_lab(folder: Path, jupyter_arguments: Sequence[str]) -> None:
     user_commands = sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
     os.environ["PATH"] = os.pathsep.join([commands, *os.get_exec_path(), user_commands])
 
-    arguments = [f"--notebook-dir={folder.resolve()}"]
+    os.chdir(folder)  # so that terminals start beside the lessons
+    arguments = [f"--notebook-dir={Path.cwd()}"]
     if os.name == "posix" and not sys.stdout.isatty():
         # Jupyter would then start login shells, and those may set PATH afresh.
         shell = os.environ.get("SHELL", "sh")

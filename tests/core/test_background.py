@@ -62,6 +62,7 @@ def test_parent_and_child_both_finish_an_epoch_that_was_forked_in_the_middle(kin
     assert run_python(code, kind) == 2 * f"{list(range(2, 40))}\n"
 
 
+@pytest.mark.slow
 @on_posix
 def test_time_spent_suspended_does_not_count_towards_the_timeout(tmp_path):
     code = """if True:

@@ -19,6 +19,7 @@ def test_pad_equals_torchs_pad_sequence(lengths):
     assert (got.dtype, got.tolist()) == (np.int32, lengths)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [{}, {"worker_type": "process", "num_workers": 1}])
 def test_boxes_are_padded_with_minus_one_to_at_least_one_row(d2l, workers):
     boxes = [np.ones((2, 5), np.float32), [], np.zeros((0, 5), np.float32)]

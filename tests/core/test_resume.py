@@ -55,6 +55,7 @@ def test_a_resumed_loader_yields_what_the_first_would_have(kind, policy, epochs,
     assert [values(second) for _ in expected] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", ["keep", "discard", "rollover"])
 def test_resume_is_exact_in_a_new_process_with_other_workers_and_reads_nothing_twice(
     tmp_path, policy

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import eventually
 
-pytestmark = pytest.mark.needs("jupyterlab", "playwright", "torch")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("jupyterlab", "playwright", "torch")]
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 SETTINGS = {"notebook-extension/tracker": {"windowingMode": "none"}}  # so that every cell is drawn
 WRONG = "def count_batches(num_rows, batch_size, drop_last):\n    return num_rows // batch_size"

@@ -12,7 +12,8 @@ from tests.course.answers.mutants import mutants_of
 from tests.course.answers.solutions import EXERCISES, cells, solution
 from tests.course.answers.specifications import SPECIFICATIONS
 
-pytestmark = pytest.mark.filterwarnings("ignore")  # A student's warning is not an error.
+# A student's warning is not an error.
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 
 
 def meets_the_statement(name, answer):

@@ -8,6 +8,8 @@ import pytest
 from d2lloader.course import doctor
 from d2lloader.course.cli import main
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.needs("torch")
 def test_the_report_has_versions_devices_and_a_working_worker(no_data, capsys):

@@ -18,6 +18,8 @@ from d2lloader.course.snippets import SNIPPETS
 from d2lloader.datasets.named.fashion_mnist import SAMPLE_FOLDER
 from tests.support import assert_identical, run_python
 
+pytestmark = pytest.mark.slow
+
 X, Y = d2lloader.get_data_ch7(sample=True)
 TRIED = set()
 

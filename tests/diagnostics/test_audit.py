@@ -266,6 +266,7 @@ HEALTHY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_faulty_torch_loader_gets_its_findings_and_no_others(name):
     make, expected = FAULTY[name]
@@ -276,6 +277,7 @@ def test_every_fault_is_tried_here():
     assert {"samples in both", *(f for _, found in FAULTY.values() for f in found)} == set(FAULTS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_torch_loader_gets_none(name):
     assert faults(HEALTHY[name]()) == []
@@ -299,12 +301,14 @@ def test_our_loaders_get_none_and_are_left_as_they_were(d2l, options):
     assert_identical(list(train), list(untouched))
 
 
+@pytest.mark.slow
 def test_an_own_generator_is_found_in_our_processes_too():
     own = Flipped(np.random.default_rng(0))
     with d2lloader.DataLoader(own, 16, shuffle=True, num_workers=2) as ours:
         assert faults(ours) == ["repeated augmentations"]
 
 
+@pytest.mark.slow
 @pytest.mark.needs("mxnet")
 def test_gluons_loader_is_audited_like_the_others():
     from mxnet.gluon.data import DataLoader

@@ -1,5 +1,6 @@
 """Gluon's own loader is the oracle."""
 
+import gc
 import inspect
 
 import numpy as np
@@ -20,6 +21,10 @@ def _import_mxnet():
 
     from d2lloader import mxnet as d2l
 
+    gc.freeze()  # Gluon's loader collects garbage whenever one is made, and would look at it all
+    yield
+    gc.unfreeze()
+
 
 @pytest.fixture(params=["nd", "np"])
 def array(request):
@@ -30,7 +35,6 @@ def array(request):
     return lambda values: module.array(values, dtype=values.dtype)
 
 
-# Gluon's loader collects garbage whenever one is made, so examples are slow.
 few = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 dtypes = st.sampled_from(["uint8", "int32", "int64", "float32", "float64"])
 
@@ -120,6 +124,7 @@ def test_the_arguments_are_gluons_in_gluons_order():
         d2l.DataLoader([1], 1, auto_reload=True)
 
 
+@pytest.mark.slow
 def test_gluons_datasets_transforms_and_batchify_fn_run_in_processes(array):
     images = np.random.default_rng(0).integers(256, size=(6, 40, 40, 3), dtype=np.uint8)
     dataset = data.ArrayDataset(array(images), array(np.arange(6.0)))

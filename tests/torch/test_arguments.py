@@ -37,6 +37,7 @@ def test_whole_batches_can_be_indexed_through_a_sampler_of_lists():
         assert_identical(list(d2l.DataLoader(dataset, **options)), list(Theirs(dataset, **options)))
 
 
+@pytest.mark.slow
 def test_every_kind_of_field_survives_a_worker_process():
     def sample(i):
         large = torch.full((200, 200), i, dtype=torch.bfloat16)
@@ -65,6 +66,7 @@ def test_getitems_is_used_unless_a_subclass_overrides_getitem():
     assert values(d2l.DataLoader(Overriding("abc"), 3)) == [[0, 10, 20]]
 
 
+@pytest.mark.slow
 def test_an_iterable_dataset_is_read_once_even_if_it_shards_itself():
     class Sharding(torch.utils.data.IterableDataset):
         def __iter__(self):
@@ -76,6 +78,7 @@ def test_an_iterable_dataset_is_read_once_even_if_it_shards_itself():
     assert_identical(list(loader), list(Theirs(Sharding(), 2)))
 
 
+@pytest.mark.slow
 def test_worker_init_fn_runs_in_each_worker_with_torchs_worker_info():
     class Marked(list):
         def __getitem__(self, index):
@@ -111,6 +114,7 @@ def test_torchs_own_random_samplers_follow_the_seed():
     assert (epochs := order()) == order() and epochs[0] != epochs[1]
 
 
+@pytest.mark.slow
 def test_persistent_workers_false_stops_them_after_each_epoch():
     dataset = d2l.ArrayDataset([0]).transform(lambda _: os.getpid())
     loader = d2l.DataLoader(dataset, None, num_workers=1, persistent_workers=False, timeout=0)
@@ -174,6 +178,7 @@ def test_a_field_or_a_method_called_to_does_not_hide_a_batchs_arrays():
     assert not sample.rows.any()
 
 
+@pytest.mark.slow
 def test_a_worker_has_the_callers_default_dtype(request):
     request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
     torch.set_default_dtype(torch.float64)

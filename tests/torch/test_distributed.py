@@ -7,6 +7,8 @@ import sys
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 two_ranks = pytest.importorskip("tests.torch.two_ranks")
 
 

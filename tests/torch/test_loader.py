@@ -75,6 +75,7 @@ def test_a_gather_equals_torchs_stacking_and_our_datasets_work_in_its_loader(gro
     assert_identical(list(d2l.DataLoader(reference, batch_sampler=groups)), expected)
 
 
+@pytest.mark.slow
 def test_our_datasets_and_samplers_work_in_torchs_worker_processes():
     dataset = d2l.FashionMNIST(train=False, sample=True).take(50)
     dataset = dataset.transform_first(d2l.transforms.ToTensor())

@@ -7,6 +7,8 @@ import d2lloader
 from tests.conftest import FRAMEWORKS
 from tests.training import optimisers as book
 
+pytestmark = pytest.mark.slow
+
 # Optimiser, hyperparameters, batch size, epochs, and the loss in the first edition.
 ROWS = {
     "full-batch": (book.sgd, {"lr": 1}, 1500, 6, 0.246095),

@@ -15,6 +15,8 @@ import pytest
 from d2lloader import ArrayDataset, DataLoader
 from tests.support import eventually, run_python, values
 
+pytestmark = pytest.mark.slow
+
 on_posix = pytest.mark.skipif(not psutil.POSIX, reason="sends POSIX signals")
 
 

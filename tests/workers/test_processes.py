@@ -14,6 +14,8 @@ from d2lloader import ArrayDataset, DataLoader
 from d2lloader.transforms import ToTensor
 from tests.support import assert_identical, needing, run_python, values
 
+pytestmark = pytest.mark.slow
+
 on_linux = pytest.mark.skipif(not psutil.LINUX, reason="reads Linux's accounts of memory")
 
 

@@ -17,6 +17,7 @@ def write(path, **arrays):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["thread", "process"])
 def test_many_files_read_as_one_table_from_any_worker(d2l, tmp_path, kind):
     for name, rows in ("a", slice(3)), ("b", slice(3, 10)):

@@ -40,6 +40,7 @@ def test_jpeg_fields_are_close_and_a_bar_is_shown(tmp_path, capsys):
     assert "packing" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "workers", [{}, {"num_workers": 2}, {"num_workers": 1, "worker_type": "process"}]
 )

@@ -64,6 +64,7 @@ def test_image_records_equal_mxnets_in_both_directions(tmp_path, label):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["thread", "process"])
 def test_many_workers_read_one_file_in_the_indexs_order(d2l, tmp_path, kind):
     write_records(tmp_path / "a.rec", (pack_record(k, encoded(RGB, "PNG")) for k in range(200)))

@@ -154,6 +154,7 @@ def test_a_folder_with_no_classes_gets_the_expected_layout(tmp_path):
         ImageFolderDataset(tmp_path / "absent")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["thread", "process"])
 def test_augmented_photos_are_the_same_in_every_framework_and_worker(d2l, tmp_path, kind):
     for k in range(6):

@@ -18,6 +18,8 @@ from d2lloader.datasets.named.locate import obtain
 from d2lloader.datasets.named.published import PublishedFile
 from tests.support import eventually
 
+pytestmark = pytest.mark.slow
+
 CONTENTS = np.random.default_rng(0).bytes(100_000)
 ARCHIVE = gzip.compress(CONTENTS)
 FILE = PublishedFile("toy", "toy.gz", len(CONTENTS), hashlib.sha256(CONTENTS).hexdigest())

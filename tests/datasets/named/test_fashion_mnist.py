@@ -17,6 +17,7 @@ def test_the_sample_is_balanced_and_stays_bytes(no_data, train, per_class):
     assert (dataset.images.dtype, dataset.images.shape[1:]) == (np.uint8, (28, 28, 1))
 
 
+@pytest.mark.slow
 def test_the_sample_is_what_its_command_cuts(full_fashion_mnist, tmp_path):
     runpy.run_path(str(CHECKOUT / "scripts" / "cut_sample.py"))["main"](tmp_path)
     cut, shipped = (
