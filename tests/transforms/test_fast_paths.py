@@ -65,9 +65,10 @@ def test_a_loaders_batch_is_its_samples_stacked(source, height, width, channels,
     with tempfile.TemporaryDirectory() as folder:
         images = noise(4, height, width, channels, seed=seed)
         dataset = source(images, [*moves, T.ToTensor(), *normalize], folder).subset([3, 0, 1, 0])
-        _, closing_steps = pipeline_of(dataset).split()
+        closing_steps = pipeline_of(dataset).split()[1]
         assert len(closing_steps) == 1
         assert_identical(list(DataLoader(dataset, 4, seed=seed)), [plainly(dataset, seed)])
+        del dataset  # Windows cannot delete a file that is mapped
 
 
 @given(st.integers(1, 9), st.sampled_from([7, 28]), st.integers(0, 7), st.sampled_from([1, 3]))

@@ -190,7 +190,6 @@ except KeyboardInterrupt:
             script.kill()
 
 
-@pytest.mark.filterwarnings("ignore:Proactor event loop")  # zmq's, on Windows
 def test_in_a_real_kernel_cell_code_works_in_workers_and_survives_an_interrupt(tmp_path):
     from jupyter_client.manager import start_new_kernel
 
