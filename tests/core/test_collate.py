@@ -14,7 +14,7 @@ def test_nested_samples_keep_their_structure():
     expected = (
         np.array([0, 1], np.float32),
         {"box": Box(np.array([0, 1], np.int64), np.array([0.5, 0.5])), "name": ["n0", "n1"]},
-        np.array([[0, 7], [1, 7]]),
+        np.array([[0, 7], [1, 7]], np.int64),
     )
     assert_identical(list(DataLoader(samples, 2)), [expected])
 

@@ -112,8 +112,8 @@ def test_a_damaged_dataset_is_right_or_gives_a_clear_error(tmp_path_factory, pat
 
 def test_an_empty_list_of_boxes_is_stored_with_the_other_samples_shape_and_type(tmp_path):
     write_packed([[], [[1, 2, 3, 4]], []], tmp_path, {"boxes": "array"})
-    none = np.empty((0, 4), np.int64)
-    assert_identical(list(PackedDataset(tmp_path)), [none, np.array([[1, 2, 3, 4]]), none])
+    none, one = np.empty((0, 4), np.int64), np.array([[1, 2, 3, 4]], np.int64)
+    assert_identical(list(PackedDataset(tmp_path)), [none, one, none])
 
 
 def test_a_palette_image_is_stored_as_its_colours(tmp_path):
