@@ -48,6 +48,8 @@ def checked_seed(seed: int | None) -> int | None:
 
 def as_indices(values: Any) -> Indices:
     """Copy whole numbers into an index array. Anything else is refused, never rounded."""
+    if type(values) is np.ndarray and values.dtype == NO_INDICES.dtype and values.ndim == 1:
+        return values.copy()  # the commonest case comes first, because this runs for every batch
     if type(values) is range:
         return np.arange(values.start, values.stop, values.step, dtype=np.int64)
     array = to_numpy(values if is_array(values) else list(values))

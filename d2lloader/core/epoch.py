@@ -70,10 +70,11 @@ class Cursor:
         current.is_finished = True
 
     def _advance(self, current: Pass, position: int) -> None:
-        if self.passes[-1:] == [current] and current.position > current.start.position:
+        if not self.passes or self.passes[-1] is not current:
+            self.passes = [each for each in self.passes if each is not current] + [current]
+        elif current.position > current.start.position:
             current.is_loop = True
         current.position = max(current.position, position)  # a stream replays up to its place
-        self.passes = [each for each in self.passes if each is not current] + [current]
 
     def use_up(self, current: Pass) -> None:
         """Make the next pass a new epoch, unless the caller has already chosen another."""

@@ -14,6 +14,11 @@ WHITE = np.array(255, np.float32)
 EVERY_BYTE = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
 
 
+def _scaled_planes(images: np.ndarray) -> np.ndarray:
+    # Multiplying by 1/255 would differ from torchvision in the last bit.
+    return np.divide(images.transpose(0, 3, 1, 2), WHITE, dtype=np.float32, order="C")
+
+
 @built_in
 class ToTensor(Transform):
     """Turn H×W×C bytes into C×H×W float32 from 0 to 1. Lesson 5 builds this by hand.
@@ -25,9 +30,7 @@ class ToTensor(Transform):
     """
 
     def _apply_to_batch(self, images: Any) -> np.ndarray:
-        planes = self._byte_images(images).transpose(0, 3, 1, 2)
-        # Multiplying by 1/255 would differ from torchvision in the last bit.
-        return np.divide(planes, WHITE, dtype=np.float32, order="C")
+        return _scaled_planes(self._byte_images(images))
 
     def _add_to(self, pipeline: Pipeline, field: int | None) -> Pipeline:
         """As two steps, so that an image can stay bytes, a quarter of the size, until the end."""
@@ -104,7 +107,7 @@ class ToFloats(Transform):
         return self._plainly(image[None])[0]
 
     def _plainly(self, images: np.ndarray) -> np.ndarray:
-        floats = ToTensor()._apply_to_batch(images)
+        floats = _scaled_planes(images)
         return floats if self.normalize is None else self.normalize._apply_to_batch(floats)
 
     def _apply_to_batch(self, images: Any) -> np.ndarray:
